@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(LAGGARD_PROGRAM_DIR ${PROJECT_BINARY_DIR}/programs)
+
+# laggard_test(NAME LABEL DEPENDENCY...): one GoogleTest program of the folder's *_test.cpp files.
+# LABEL is unit, integration or cluster.
+function(laggard_test name label)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${label} TIMEOUT 180)
+endfunction()
+
+# laggard_mpi_program(NAME SOURCE...): builds programs/NAME-FLAVOUR for each MPI library.
+function(laggard_mpi_program name)
+  foreach(flavour IN LISTS LAGGARD_MPI_FLAVOURS)
+    add_executable(${name}-${flavour} ${ARGN})
+    target_link_libraries(${name}-${flavour} PRIVATE mpi::${flavour} Threads::Threads m)
+    set_target_properties(${name}-${flavour} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                        ${LAGGARD_PROGRAM_DIR})
+  endforeach()
+endfunction()
