@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "reducer/model/check_observation.hpp"
 #include "reducer/model/common.pb.h"
 #include "reducer/model/ids.hpp"
 #include "reducer/model/names.hpp"
@@ -143,6 +144,7 @@ struct Observation {
   std::array<std::uint64_t, kSizeBuckets> message_sizes{};  ///< by std::bit_width of the bytes
   std::vector<RegionTotal> regions;
   std::vector<RankNotice> notices;
+  CheckObservation checks;
 
   // New since the previous observation; each thread's entries are in order of time.
   std::vector<Sample> samples;
