@@ -1,0 +1,1 @@
+laggard_library(laggard_export_common fmt::fmt Boost::headers)

@@ -1,0 +1,1 @@
+laggard_library(laggard_findings laggard_model fmt::fmt)
