@@ -54,6 +54,7 @@ struct TickedCall {
   std::uint32_t first_need = 0;  ///< its part of Observation::needs
   std::uint32_t need_count = 0;
   Needs needs = Needs::known;
+  bool gave_up = false;  ///< a run of polls that ended before its needs were met
   /// The receive that the thread completed next, which shows wrong order; number 0 if unknown.
   Need next_receive;
 };

@@ -52,6 +52,10 @@ double deviation_of(const Spread& spread, std::uint32_t ranks) {
   return std::sqrt(std::max(0.0, mean_square - mean * mean));
 }
 
+double variance_of_sum(double first, double second) {
+  return first + second + 2 * std::sqrt(first * second);
+}
+
 void add_wait(Waits& waits, WaitKind kind, double seconds) {
   if (waits.seconds_size() <= kind) {
     waits.mutable_seconds()->Resize(kind + 1, 0);
@@ -65,7 +69,7 @@ void merge_waits(Waits& into, const Waits& from) {
   }
   into.set_wrong_order_seconds(into.wrong_order_seconds() + from.wrong_order_seconds());
   into.set_unattributed_seconds(into.unattributed_seconds() + from.unattributed_seconds());
-  into.set_variance(into.variance() + from.variance());
+  into.set_variance(variance_of_sum(into.variance(), from.variance()));
 }
 
 double wait_of(const Waits& waits, WaitKind kind) {

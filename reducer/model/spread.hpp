@@ -15,6 +15,9 @@ double mean_of(const Spread& spread, std::uint32_t ranks);
 double min_of(const Spread& spread, std::uint32_t ranks);
 double deviation_of(const Spread& spread, std::uint32_t ranks);
 
+/// Ranks share their ticks, so their sampling errors are taken to add up in full.
+double variance_of_sum(double first, double second);
+
 void add_wait(Waits& waits, WaitKind kind, double seconds);
 void merge_waits(Waits& into, const Waits& from);
 double wait_of(const Waits& waits, WaitKind kind);

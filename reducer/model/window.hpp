@@ -30,7 +30,7 @@ struct Moment {
   WaitKind kind = LATE_SENDER;
   RankId partner = kNoRank;  ///< whom it waited for
   RankId culprit = kNoRank;  ///< the end of that chain, if it was found
-  SiteId site = 0;
+  SiteId site = 0;           ///< 0 in an unattributed moment means that its records were lost
   RegionId region = 0;
   Nanos call_exit = 0;  ///< at most the window's end
 };
@@ -38,7 +38,9 @@ struct Moment {
 struct JudgedThread {
   RankId rank = kNoRank;
   std::uint32_t thread = 0;
-  double share = 1;             ///< of its rank's time
+  double share = 1;  ///< of its rank's time
+  /// Time in earlier windows that was unattributed until the call of the first moment ended.
+  double earlier_seconds = 0;
   std::vector<Moment> moments;  ///< one for each tick of the window
 };
 
