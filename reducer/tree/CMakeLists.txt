@@ -1,0 +1,2 @@
+laggard_library(laggard_tree laggard_model)
+laggard_add_protos(laggard_tree)
