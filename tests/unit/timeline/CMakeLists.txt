@@ -1,0 +1,1 @@
+laggard_test(timeline_test unit laggard_timeline)
