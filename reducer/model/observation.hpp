@@ -12,6 +12,7 @@
 #include "reducer/model/common.pb.h"
 #include "reducer/model/ids.hpp"
 #include "reducer/model/names.hpp"
+#include "reducer/model/thread_observation.hpp"
 
 namespace laggard {
 
@@ -146,6 +147,7 @@ struct Observation {
   std::vector<RegionTotal> regions;
   std::vector<RankNotice> notices;
   CheckObservation checks;
+  ThreadObservation threads;
 
   // New since the previous observation; each thread's entries are in order of time.
   std::vector<Sample> samples;
