@@ -9,14 +9,14 @@ inline RowKey key_of(const Mistake& row) {
   return row.id();
 }
 inline RowKey key_of(const StuckRank& row) {
-  return row.id();
+  return row.rank();
 }
 inline RowKey key_of(const CheckEvidence& row) {
   return row.id();
 }
 
-inline void merge_row(Mistake& /*into*/, const Mistake& /*from*/) {}
-inline void merge_row(StuckRank& /*into*/, const StuckRank& /*from*/) {}
-inline void merge_row(CheckEvidence& /*into*/, const CheckEvidence& /*from*/) {}
+void merge_row(Mistake& into, const Mistake& from);
+void merge_row(StuckRank& into, const StuckRank& from);
+void merge_row(CheckEvidence& into, const CheckEvidence& from);
 
 }  // namespace laggard

@@ -1,0 +1,34 @@
+#pragma once
+
+// Finds messages that were never received, from a table whose size does not depend on the job.
+// Each lane adds its sends, and subtracts its receives, in three cells picked by a hash. Whatever
+// was matched cancels in the sum over ranks, and a few dozen leftovers can be read back: an
+// invertible Bloom lookup table.
+
+#include <cstdint>
+#include <vector>
+
+#include "reducer/model/checks.pb.h"
+#include "reducer/model/ids.hpp"
+
+namespace laggard {
+
+struct LedgerEntry {
+  RankId sender = 0;
+  RankId receiver = 0;
+  std::uint32_t lane = 0;
+  std::uint32_t communicator = 0;  ///< 24 bits of its id; 0 for MPI_COMM_WORLD
+  std::int64_t surplus = 0;        ///< sent less received
+
+  auto operator<=>(const LedgerEntry&) const = default;
+};
+
+struct Leftovers {
+  std::vector<LedgerEntry> entries;  ///< sorted
+  bool has_more = false;             ///< too many to be told apart
+};
+
+void add_to_ledger(LedgerEvidence& ledger, const LedgerEntry& entry);
+Leftovers read_leftovers(LedgerEvidence ledger);
+
+}  // namespace laggard
