@@ -42,13 +42,12 @@ class MetricsServer {
  private:
   struct Endpoint;
 
-  void publish(const std::filesystem::path& path, const std::string& contents,
-               const std::string& group);
+  void listen(const MetricsOptions& options, ProfileSource source);
 
+  std::filesystem::path folder_;
   std::unique_ptr<Endpoint> endpoint_;
   std::string url_;
   std::vector<std::string> problems_;
-  std::vector<std::filesystem::path> published_;
 };
 
 }  // namespace laggard

@@ -50,11 +50,13 @@ struct JobSummary {
   std::uint32_t nodes_reporting = 0;
   Nanos start_ns = 0;
   double elapsed_seconds = 0;
+  double paused_seconds = 0;  ///< a part of that, as a mean over ranks; in no other figure
   std::string mpi_library;
   std::string laggard_version;
   std::vector<std::string> counters;
   double sample_rate_hz = 0;
   double ticks_per_second = 0;
+  bool waits_measured = false;  ///< if not, every wait, cause and transfer time is unavailable
   double clock_error_seconds = 0;
 };
 
@@ -69,13 +71,15 @@ struct Efficiency {
   std::optional<double> transfer;
 };
 
-/// Where the ranks' time went: core = useful + mpi, and mpi = waits + unattributed + transfer.
+/// Where the ranks' time went: core = useful + mpi + runtime, and
+/// mpi = waits + unattributed + transfer.
 struct TimeSplit {
   double core_seconds = 0;
   Range useful_seconds;
   double mpi_seconds = 0;
   WaitSeconds waits;
   double transfer_seconds = 0;
+  double runtime_seconds = 0;  ///< synchronising or waiting in another runtime, such as UPC or CUDA
   double preempted_seconds = 0;
 };
 
@@ -85,6 +89,7 @@ struct RankSummary {
   Rank::State state = Rank::RUNNING;
   double useful_seconds = 0;
   double mpi_seconds = 0;  ///< with the wait at finalize
+  double runtime_seconds = 0;
   WaitSeconds waits;
   double caused_wait_seconds = 0;
   double propagated_wait_seconds = 0;  ///< the part of that which reached others through a chain
@@ -98,6 +103,7 @@ struct NodeSummary {
   std::string host;
   RankSet ranks;
   double mean_useful_seconds = 0;
+  double useful_share = 0;
   double mean_preempted_seconds = 0;
   std::optional<double> ipc;
   double agent_cpu_seconds = 0;
@@ -153,9 +159,10 @@ struct FunctionSummary {
 struct CauseSummary {
   FunctionId function_id = 0;
   std::string function;
-  PathId path = 0;  ///< the dearest of the function's call paths
-  RankSet ranks;    ///< those with a real part of it
-  RankSet waiters;  ///< those that waited most
+  PathId path = 0;              ///< the dearest of the function's call paths
+  RankSet ranks;                ///< those with a real part of it
+  bool has_more_ranks = false;  ///< more ranks have a part than a profile keeps for a cause
+  RankSet waiters;              ///< those that waited most
   double caused_wait_seconds = 0;
   double direct_seconds = 0;
   double propagated_seconds = 0;
@@ -168,10 +175,19 @@ struct CauseSummary {
   double balanced_elapsed_seconds = 0;  ///< the predicted run time without this cause
 };
 
+struct MinorCause {
+  std::string function;
+  double caused_wait_seconds = 0;
+};
+
 struct Blame {
   std::vector<CauseSummary> causes;  ///< beyond noise and a real share of the run; largest first
   double minor_seconds = 0;          ///< traced to functions that are not listed
-  double unexplained_seconds = 0;    ///< traced to a rank, but to no function
+  RankSet minor_ranks;               ///< those with a real part of that
+  /// Those of them that are beyond noise and long in absolute terms, as a cause is that has just
+  /// set in during a long run.
+  std::vector<MinorCause> minor_causes;
+  double unexplained_seconds = 0;  ///< traced to a rank, but to no function
 };
 
 struct RegionSummary {
@@ -180,7 +196,7 @@ struct RegionSummary {
   std::uint64_t visits = 0;
   Range elapsed_seconds;
   Efficiency efficiency;
-  TimeSplit time;
+  TimeSplit time;  ///< its waits leave out nested regions, so it has no transfer time
   Blame blame;
 };
 
@@ -189,17 +205,33 @@ struct CriticalPath {
   double ideal_network_elapsed_seconds = 0;
 };
 
+struct BusyPlace {
+  RankId rank = 0;  ///< for a node, its lowest rank
+  std::string host;
+  double useful_share = 0;
+  double preempted_share = 0;
+};
+
+struct Percentile {
+  int percent = 0;
+  double useful_share = 0;  ///< within 0.01
+};
+
 /// The last few intervals of a running job.
 struct RecentSummary {
   double seconds = 0;
   Efficiency efficiency;
   std::vector<std::optional<double>> useful_share_strip;  ///< the ranks, in equal runs
+  std::vector<Percentile> percentiles;                    ///< over ranks
+  std::vector<BusyPlace> busiest_ranks;
+  std::vector<BusyPlace> busiest_nodes;
 };
 
 struct Verdict {
   std::string headline;
   std::vector<std::string> cause;  ///< the main cause, then sentences that go with it
-  std::string prediction;          ///< may be empty
+  bool tells_first_finding = false;
+  std::string prediction;  ///< may be empty
 };
 
 struct Analysis {

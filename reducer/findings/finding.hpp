@@ -25,7 +25,9 @@ struct Finding {
   double error_seconds = 0;  ///< one standard error of the cost
   std::vector<std::string> evidence{};
   std::string advice{};
-  FunctionId function = 0;  ///< what it is about, for views that link to it
+  std::string prediction{};  ///< what mending it would gain, if that can be told
+  FunctionId function = 0;   ///< what it is about, for views that link to it
+  std::string host{};        ///< if it is about a node
 };
 
 }  // namespace laggard

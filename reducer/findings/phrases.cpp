@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <span>
 
@@ -36,6 +37,12 @@ static_assert(!kWaitNames.back().key.empty(), "Every kind of wait needs a name")
 
 WaitName wait_name(WaitKind kind) {
   return WaitKind_IsValid(kind) ? kWaitNames[kind] : WaitName{"unknown", "unknown wait"};
+}
+
+std::string key_of_name(std::string name) {
+  std::ranges::transform(name, name.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return name.empty() ? "unknown" : name;
 }
 
 std::string in_thousands(double value, std::span<const std::string_view> units) {
@@ -134,6 +141,19 @@ std::string short_name(std::string_view function) {
 
 std::string_view key_of(WaitKind kind) {
   return wait_name(kind).key;
+}
+
+std::string key_of(Job::State state) {
+  return key_of_name(Job::State_Name(state));
+}
+
+std::string key_of(Rank::State state) {
+  return key_of_name(Rank::State_Name(state));
+}
+
+std::string_view key_of(Severity severity) {
+  constexpr std::array<std::string_view, 3> kKeys{"error", "cost", "note"};
+  return kKeys.at(static_cast<std::size_t>(severity));
 }
 
 std::string_view words_of(WaitKind kind) {

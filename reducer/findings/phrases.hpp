@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "reducer/model/common.pb.h"
+#include "reducer/findings/finding.hpp"
+#include "reducer/model/profile.pb.h"
 
 // How figures and names read in sentences and tables.
 namespace laggard {
@@ -29,6 +30,9 @@ std::string short_name(std::string_view function);
 
 /// "late_sender", for JSON and labels.
 std::string_view key_of(WaitKind kind);
+std::string key_of(Job::State state);
+std::string key_of(Rank::State state);
+std::string_view key_of(Severity severity);
 
 /// "late sender"
 std::string_view words_of(WaitKind kind);

@@ -1,0 +1,1 @@
+laggard_library(laggard_json laggard_analysis laggard_export_common nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+laggard_library(laggard_text laggard_analysis laggard_export_common)
