@@ -19,6 +19,8 @@
 namespace laggard {
 namespace {
 
+constexpr std::uint32_t kShardsPerFrame = 16;
+
 volatile std::sig_atomic_t is_interrupted = 0;
 
 // Takes over the terminal, and hands it back as it was.
@@ -78,9 +80,15 @@ Screen measure_terminal() {
   return screen;
 }
 
-std::string frame_of(TopView& view, const Profile& profile, const Screen& screen) {
+std::string frame_of(TopView& view, const std::filesystem::path& folder, const Profile& profile,
+                     const Screen& screen) {
+  Analysis analysis = analyse(profile);
+  // A live profile has only the stacks of ranks that stand still. The shards have all.
+  if (analysis.stacks.empty() && analysis.ranks.empty() && analysis.job.nodes <= kShardsPerFrame) {
+    analysis.stacks = analyse(load_result(folder)).stacks;
+  }
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
-  return view.frame(analyse(profile), now.count() - to_seconds(profile.totals().end_ns()), screen);
+  return view.frame(analysis, now.count() - to_seconds(profile.totals().end_ns()), screen);
 }
 
 void follow_job(TopView& view, const TopOptions& options) {
@@ -94,7 +102,7 @@ void follow_job(TopView& view, const TopOptions& options) {
     if (profile.job().state() != Job::RUNNING) {
       return;
     }
-    FullScreen::draw(frame_of(view, profile, measure_terminal()));
+    FullScreen::draw(frame_of(view, options.folder, profile, measure_terminal()));
   } while (terminal.pause(options.refresh_seconds));
 }
 
@@ -109,7 +117,7 @@ int run_top(const TopOptions& options) {
   // The last frame stays in the terminal's history.
   Screen screen = measure_terminal();
   screen.height.reset();
-  print(frame_of(view, load_live(options.folder), screen));
+  print(frame_of(view, options.folder, load_live(options.folder), screen));
   return 0;
 }
 

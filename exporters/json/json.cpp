@@ -73,6 +73,13 @@ Json line_json(const HotLine& line) {
       .done();
 }
 
+Json stack_json(const StackSummary& stack) {
+  return JsonObject()
+      .add("ranks", format_ranks(stack.ranks))
+      .add("frames", texts_json(stack.frames))
+      .done();
+}
+
 Json node_json(const NodeSummary& node) {
   return JsonObject()
       .text("host", node.host)
@@ -104,6 +111,7 @@ class Writer {
         .add("causes", array_of(analysis_.blame.causes, cause_json))
         .add("findings", array_of(analysis_.findings, finding_json))
         .add("notices", texts_json(analysis_.notices))
+        .add("stacks", array_of(analysis_.stacks, stack_json))
         .add("critical_path", critical_path())
         .add("counters", counters(analysis_.counters))
         .maybe("ipc", analysis_.ipc)

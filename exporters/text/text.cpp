@@ -19,13 +19,14 @@ struct Limits {
   std::size_t functions;
   std::size_t calls;
   std::size_t regions;
+  std::size_t stacks;
 };
-constexpr Limits kScreenLimits{.findings = 3, .functions = 5, .calls = 3, .regions = 3};
-constexpr Limits kFullLimits{.findings = 200, .functions = 30, .calls = 30, .regions = 100};
+constexpr Limits kScreenLimits{
+    .findings = 3, .functions = 5, .calls = 3, .regions = 3, .stacks = 3};
+constexpr Limits kFullLimits{
+    .findings = 200, .functions = 30, .calls = 30, .regions = 100, .stacks = 64};
 constexpr std::size_t kFullRanks = 16;
 constexpr std::size_t kWaitKindsShown = 3;
-// An error's evidence, such as a deadlock's cycle, is the very thing that the user came for.
-constexpr std::size_t kVerdictSentences = 12;
 
 std::string time_text(const Analysis& analysis) {
   const TimeSplit& time = analysis.time;
@@ -112,19 +113,6 @@ std::string finding_label(const Finding& finding, const Analysis& analysis) {
                      format_percent(share_of(finding.cost_seconds, analysis.time.core_seconds)));
 }
 
-std::string other_findings_text(const Analysis& analysis) {
-  const auto others = std::span(analysis.findings).subspan(analysis.verdict.tells_first_finding);
-  std::string text;
-  for (const Finding& finding : others.first(std::min(others.size(), kScreenLimits.findings))) {
-    text += paragraph(finding_label(finding, analysis), finding.message);
-  }
-  if (others.size() > kScreenLimits.findings) {
-    text += fmt::format("       and {} more, which `laggard report --full` lists\n",
-                        others.size() - kScreenLimits.findings);
-  }
-  return text.empty() ? "" : "Also:\n" + text;
-}
-
 std::string full_finding_text(const Finding& finding, const Analysis& analysis) {
   std::string text = paragraph(finding_label(finding, analysis), finding.message);
   for (const std::string& sentence : finding.evidence) {
@@ -136,19 +124,29 @@ std::string full_finding_text(const Finding& finding, const Analysis& analysis) 
   return finding.advice.empty() ? text : text + paragraph("       Try: ", finding.advice);
 }
 
+std::string other_findings_text(const Analysis& analysis) {
+  const auto others = std::span(analysis.findings).subspan(analysis.verdict.tells_first_finding);
+  std::string text;
+  for (const Finding& finding : others.first(std::min(others.size(), kScreenLimits.findings))) {
+    text += finding.severity == Severity::kError
+                ? full_finding_text(finding, analysis)
+                : paragraph(finding_label(finding, analysis), finding.message);
+  }
+  if (others.size() > kScreenLimits.findings) {
+    text += fmt::format("       and {} more, which `laggard report --full` lists\n",
+                        others.size() - kScreenLimits.findings);
+  }
+  return text.empty() ? "" : "Also:\n" + text;
+}
+
 }  // namespace
 
 std::string verdict_text(const Analysis& analysis, std::size_t width) {
   const Verdict& verdict = analysis.verdict;
   std::string text = paragraph("", verdict.headline, width);
-  const bool is_cost =
-      verdict.tells_first_finding && analysis.findings.front().severity == Severity::kCost;
-  const char* label = is_cost ? "Cause: " : "       ";
-  for (const std::string& sentence : first_of(verdict.cause, kVerdictSentences)) {
+  const char* label = verdict.is_alarm ? "       " : "Cause: ";
+  for (const std::string& sentence : verdict.cause) {
     text += paragraph(std::exchange(label, "       "), sentence, width);
-  }
-  if (verdict.cause.size() > kVerdictSentences) {
-    text += paragraph(label, "`laggard report --full` has the rest.", width);
   }
   return verdict.prediction.empty() ? text : text + paragraph("", verdict.prediction, width);
 }
@@ -164,6 +162,15 @@ std::string job_text(const Analysis& analysis, std::size_t width) {
                                count_of(job.nodes, "node"), key_of(job.state), lasted,
                                format_seconds(job.elapsed_seconds)),
                    width);
+}
+
+std::string stacks_text(const Analysis& analysis, std::size_t groups, std::size_t width) {
+  std::string text;
+  for (const StackSummary& stack : first_of(analysis.stacks, groups)) {
+    text +=
+        paragraph("       ", name_ranks(stack.ranks) + ": " + format_stack(stack.frames), width);
+  }
+  return text.empty() ? "" : "Latest stacks, rarest first:\n" + text;
 }
 
 std::string notices_text(const Analysis& analysis, std::size_t width) {
@@ -197,6 +204,7 @@ std::string to_text(const Analysis& analysis, TextLength length) {
                 waits_text(analysis.time.waits, is_full ? WaitKind_ARRAYSIZE : kWaitKindsShown) +
                 (is_full ? method_text(analysis) : ""));
   }
+  add_section(stacks_text(analysis, limits.stacks, kPageWidth));
   add_section(region_table(analysis, limits.regions).render());
   add_section(function_table(analysis, limits.functions).render());
   add_section(call_table(analysis, limits.calls).render());

@@ -16,6 +16,7 @@ std::string to_text(const Analysis& analysis, TextLength length = TextLength::kO
 // The parts that the live view shares with it.
 std::string verdict_text(const Analysis& analysis, std::size_t width);
 std::string job_text(const Analysis& analysis, std::size_t width);
+std::string stacks_text(const Analysis& analysis, std::size_t groups, std::size_t width);
 std::string notices_text(const Analysis& analysis, std::size_t width);
 
 }  // namespace laggard

@@ -99,7 +99,7 @@ std::string TopView::frame(const Analysis& analysis, double age_seconds, const S
   for (const std::string& section :
        {verdict_text(analysis, screen.width), efficiency_lines(analysis, screen),
         rank_strip(analysis, screen), cause_table(analysis, kRowsPerTable).render(screen.width),
-        notices_text(analysis, screen.width),
+        stacks_text(analysis, kRowsPerTable, screen.width), notices_text(analysis, screen.width),
         function_table(analysis, kRowsPerTable).render(screen.width),
         call_table(analysis, kRowsPerTable).render(screen.width)}) {
     text += section.empty() ? "" : "\n" + section;

@@ -1,5 +1,6 @@
 #include "reducer/analysis/analysis.hpp"
 
+#include <cmath>
 #include <iterator>
 
 #include "reducer/analysis/causes.hpp"
@@ -7,10 +8,13 @@
 #include "reducer/analysis/efficiency.hpp"
 #include "reducer/analysis/figures.hpp"
 #include "reducer/analysis/tables.hpp"
+#include "reducer/checks/checks.hpp"
 #include "reducer/model/spread.hpp"
 
 namespace laggard {
 namespace {
+
+constexpr std::size_t kStackGroups = 64;
 
 JobSummary summarise_job(const Job& job, const Totals& totals) {
   const bool has_ranks = totals.ranks() > 0;
@@ -40,19 +44,47 @@ JobSummary summarise_job(const Job& job, const Totals& totals) {
           .clock_error_seconds = totals.clock_error_seconds()};
 }
 
+void append(std::vector<Finding>& findings, std::vector<Finding> more) {
+  std::ranges::move(more, std::back_inserter(findings));
+}
+
+// A death explains the hang that follows it, unless the rank was ended because of the hang.
+bool is_death_an_effect(const Finding& death, const std::vector<Finding>& checks,
+                        const JobSummary& job) {
+  return job.state == Job::KILLED || std::ranges::any_of(checks, [&](const Finding& check) {
+           return check.severity == Severity::kError &&
+                  std::ranges::count(check.ranks, death.ranks.front()) > 0;
+         });
+}
+
 std::vector<Finding> list_findings(const ProfileIndex& index, const Analysis& analysis) {
-  std::vector<Finding> findings;
-  const auto add = [&](std::vector<Finding> more) {
-    std::ranges::move(more, std::back_inserter(findings));
-  };
-  add(find_deaths(index, analysis));
+  std::vector<Finding> findings = find_check_findings(index);
+  if (const std::optional<Finding> death = find_first_death(index, analysis)) {
+    const bool is_effect = is_death_an_effect(*death, findings, analysis.job);
+    findings.insert(is_effect ? findings.end() : findings.begin(), *death);
+  }
   const SlowHardware hardware = find_slow_hardware(index, analysis);
-  add(hardware.findings);
-  add(find_imbalance(index, analysis, hardware));
-  add(find_overheads(analysis));
-  sort_largest_first(findings, &Finding::cost_seconds);
+  append(findings, hardware.findings);
+  append(findings, find_imbalance(index, analysis, hardware));
+  append(findings, find_overheads(analysis));
+  sort_largest_first(findings, [](const Finding& finding) {
+    return is_alarm(finding) ? HUGE_VAL : finding.cost_seconds;
+  });
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   return findings;
+}
+
+std::vector<StackSummary> summarise_stacks(const ProfileIndex& index) {
+  std::vector<StackSummary> stacks;
+  if (index.profile().job().state() == Job::COMPLETED) {
+    return stacks;
+  }
+  for (StackGroup& group : current_stacks(index.profile())) {
+    if (group.path != 0 && stacks.size() < kStackGroups) {
+      stacks.push_back({std::move(group.ranks), frames_of(index, group.path)});
+    }
+  }
+  return stacks;
 }
 
 }  // namespace
@@ -70,6 +102,7 @@ Analysis analyse(const Profile& profile) {
                                         .time = analysis.time,
                                         .ranks = analysis.job.ranks_reporting});
   analysis.findings = list_findings(index, analysis);
+  analysis.stacks = summarise_stacks(index);
   analysis.notices = list_notices(profile, analysis);
   analysis.verdict = reach_verdict(analysis);
   return analysis;

@@ -227,10 +227,17 @@ struct RecentSummary {
   std::vector<BusyPlace> busiest_nodes;
 };
 
+struct StackSummary {
+  RankSet ranks;
+  std::vector<std::string> frames;  ///< innermost first
+};
+
 struct Verdict {
   std::string headline;
   std::vector<std::string> cause;  ///< the main cause, then sentences that go with it
   bool tells_first_finding = false;
+  bool is_alarm =
+      false;  ///< the headline is about an error or a stall, and `cause` is its evidence
   std::string prediction;  ///< may be empty
 };
 
@@ -250,7 +257,8 @@ struct Analysis {
   std::vector<RegionSummary> regions;      ///< longest first
   std::vector<RankSummary> ranks;          ///< by rank; empty for a live profile
   std::vector<NodeSummary> nodes;          ///< by lowest rank; empty for a live profile
-  CounterValues counters;                  ///< outside MPI
+  std::vector<StackSummary> stacks;  ///< the ranks' latest, rarest first; empty once completed
+  CounterValues counters;            ///< outside MPI
   std::optional<double> ipc;
 };
 

@@ -12,7 +12,6 @@ namespace {
 
 // A rank's last sign of life is only this exact.
 constexpr double kSameMomentSeconds = 0.1;
-constexpr std::size_t kFramesShown = 8;
 
 bool has_ended_early(const Rank& rank) {
   return rank.state() == Rank::EXITED || rank.state() == Rank::ABORTED ||
@@ -47,20 +46,9 @@ std::string how_it_ended(const Rank& rank) {
   return fmt::format("died of signal {} ({})", rank.end_code(), ::strsignal(rank.end_code()));
 }
 
-std::string last_stack(const ProfileIndex& index, PathId path) {
-  std::vector<FunctionId> stack = index.stack_of(path);
-  std::ranges::reverse(stack);
-  stack.resize(std::min(stack.size(), kFramesShown));
-  std::string text;
-  for (const FunctionId function : stack) {
-    text += (text.empty() ? "" : " < ") + short_name(index.function_name(function));
-  }
-  return text;
-}
-
 }  // namespace
 
-std::vector<Finding> find_deaths(const ProfileIndex& index, const Analysis& analysis) {
+std::optional<Finding> find_first_death(const ProfileIndex& index, const Analysis& analysis) {
   std::vector<const Rank*> dead;
   for (const Rank& rank : index.profile().ranks()) {
     if (has_ended_early(rank)) {
@@ -87,8 +75,8 @@ std::vector<Finding> find_deaths(const ProfileIndex& index, const Analysis& anal
                     : "Read the job's error output, and check its time and memory limits.",
       .function = function};
   if (function != 0) {
-    finding.evidence.push_back(
-        fmt::format("Its last known stack: {}.", last_stack(index, first.last_path())));
+    finding.evidence.push_back(fmt::format("Its last known stack: {}.",
+                                           format_stack(frames_of(index, first.last_path()))));
   }
   RankSet followers;
   for (const Rank* rank : dead) {
@@ -107,7 +95,7 @@ std::vector<Finding> find_deaths(const ProfileIndex& index, const Analysis& anal
     finding.severity = Severity::kNote;
     finding.advice = "Call MPI_Finalize before the program ends.";
   }
-  return {finding};
+  return finding;
 }
 
 }  // namespace laggard

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,7 @@
 // The rules that turn an analysis's figures into words. docs/findings.md gives their thresholds.
 namespace laggard {
 
-std::vector<Finding> find_deaths(const ProfileIndex& index, const Analysis& analysis);
+std::optional<Finding> find_first_death(const ProfileIndex& index, const Analysis& analysis);
 
 struct SlowHardware {
   std::vector<Finding> findings;  ///< slow nodes, and ranks that lose their CPU to something else
@@ -26,6 +27,9 @@ std::vector<Finding> find_imbalance(const ProfileIndex& index, const Analysis& a
 std::vector<Finding> find_overheads(const Analysis& analysis);
 
 std::vector<std::string> list_notices(const Profile& profile, const Analysis& analysis);
+
+/// Whether the job is wrong, dead or standing still, which matters more than any cost.
+bool is_alarm(const Finding& finding);
 
 /// Needs the findings in their final order.
 Verdict reach_verdict(const Analysis& analysis);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "reducer/findings/phrases.hpp"
 #include "reducer/model/spread.hpp"
 
 namespace laggard {
@@ -70,6 +71,27 @@ CounterValues counters_of(const google::protobuf::RepeatedField<double>& values,
     }
   }
   return counters;
+}
+
+std::vector<std::string> frames_of(const ProfileIndex& index, PathId path) {
+  std::vector<std::string> frames;
+  for (const FunctionId function : index.stack_of(path)) {
+    frames.push_back(index.function_name(function));
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+std::string format_stack(const std::vector<std::string>& frames) {
+  constexpr std::size_t kFramesShown = 6;
+  std::string text;
+  for (const std::string& frame : first_of(frames, kFramesShown)) {
+    text += (text.empty() ? "" : " < ") + short_name(frame);
+    if (frame == "main") {
+      break;
+    }
+  }
+  return text;
 }
 
 std::vector<std::optional<double>> narrow_strip(std::span<const std::optional<double>> strip,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reducer/analysis/analysis.hpp"
+#include "reducer/findings/profile_index.hpp"
 
 // Small conversions that the parts of the analysis, and its views, share.
 namespace laggard {
@@ -36,6 +37,12 @@ CounterValues counters_of(const google::protobuf::RepeatedField<double>& values,
 std::optional<double> instructions_in(const CounterValues& values,
                                       std::span<const std::string> names);
 std::optional<double> ipc_of(const CounterValues& values, std::span<const std::string> names);
+
+/// Innermost first.
+std::vector<std::string> frames_of(const ProfileIndex& index, PathId path);
+
+/// "usleep < write_output < main", cut after a few frames.
+std::string format_stack(const std::vector<std::string>& frames);
 
 /// Averages neighbours until there are at most `width` cells.
 std::vector<std::optional<double>> narrow_strip(std::span<const std::optional<double>> strip,

@@ -88,6 +88,10 @@ std::string name_ranks_and_hosts(const ProfileIndex& index, const RankSet& ranks
   return fmt::format("{} ({})", name_ranks(ranks), list);
 }
 
+bool is_alarm(const Finding& finding) {
+  return finding.severity == Severity::kError || finding.kind == "stall";
+}
+
 Verdict reach_verdict(const Analysis& analysis) {
   Verdict verdict;
   verdict.headline = ending_sentence(analysis.job);
@@ -98,7 +102,8 @@ Verdict reach_verdict(const Analysis& analysis) {
   const Finding& first = analysis.findings.front();
   verdict.tells_first_finding = true;
   verdict.prediction = first.prediction;
-  if (first.severity == Severity::kError) {
+  verdict.is_alarm = is_alarm(first);
+  if (verdict.is_alarm) {
     verdict.headline += first.message;
     verdict.cause = first.evidence;
     return verdict;
