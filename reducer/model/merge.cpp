@@ -10,7 +10,8 @@ namespace laggard {
 namespace {
 
 template <class Row>
-void merge_table(const Table<Row>& table, std::span<const Profile> profiles, Profile& merged) {
+void merge_table(const ProfileTable<Row>& table, std::span<const Profile> profiles,
+                 Profile& merged) {
   struct Keyed {
     RowKey key;
     const Row* row;

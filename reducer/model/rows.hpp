@@ -86,7 +86,7 @@ void keep_largest(Rows<RankShare>& shares, std::size_t limit);
 void keep_busiest(Rows<Outlier>& outliers);
 
 template <class Row>
-struct Table {
+struct ProfileTable {
   const Rows<Row>& (Profile::*rows)() const;
   Rows<Row>* (Profile::*mutable_rows)();
 
@@ -96,30 +96,30 @@ struct Table {
 
 template <class Visitor>
 void for_each_live_table(Visitor visit) {
-  visit(Table<Function>{&Profile::functions, &Profile::mutable_functions});
-  visit(Table<CallPath>{&Profile::paths, &Profile::mutable_paths});
-  visit(Table<PathTime>{&Profile::path_times, &Profile::mutable_path_times});
-  visit(Table<FunctionTime>{&Profile::function_times, &Profile::mutable_function_times});
-  visit(Table<CallSite>{&Profile::call_sites, &Profile::mutable_call_sites});
-  visit(Table<WaitSite>{&Profile::wait_sites, &Profile::mutable_wait_sites});
-  visit(Table<Cause>{&Profile::causes, &Profile::mutable_causes});
-  visit(Table<CriticalTime>{&Profile::critical_times, &Profile::mutable_critical_times});
-  visit(Table<Region>{&Profile::regions, &Profile::mutable_regions});
-  visit(Table<MessageSizes>{&Profile::message_sizes, &Profile::mutable_message_sizes});
-  visit(Table<Notice>{&Profile::notices, &Profile::mutable_notices});
-  visit(Table<ThreadTime>{&Profile::thread_times, &Profile::mutable_thread_times});
-  visit(Table<Mistake>{&Profile::mistakes, &Profile::mutable_mistakes});
-  visit(Table<StuckRank>{&Profile::stuck_ranks, &Profile::mutable_stuck_ranks});
-  visit(Table<CheckEvidence>{&Profile::check_evidence, &Profile::mutable_check_evidence});
+  visit(ProfileTable<Function>{&Profile::functions, &Profile::mutable_functions});
+  visit(ProfileTable<CallPath>{&Profile::paths, &Profile::mutable_paths});
+  visit(ProfileTable<PathTime>{&Profile::path_times, &Profile::mutable_path_times});
+  visit(ProfileTable<FunctionTime>{&Profile::function_times, &Profile::mutable_function_times});
+  visit(ProfileTable<CallSite>{&Profile::call_sites, &Profile::mutable_call_sites});
+  visit(ProfileTable<WaitSite>{&Profile::wait_sites, &Profile::mutable_wait_sites});
+  visit(ProfileTable<Cause>{&Profile::causes, &Profile::mutable_causes});
+  visit(ProfileTable<CriticalTime>{&Profile::critical_times, &Profile::mutable_critical_times});
+  visit(ProfileTable<Region>{&Profile::regions, &Profile::mutable_regions});
+  visit(ProfileTable<MessageSizes>{&Profile::message_sizes, &Profile::mutable_message_sizes});
+  visit(ProfileTable<Notice>{&Profile::notices, &Profile::mutable_notices});
+  visit(ProfileTable<ThreadTime>{&Profile::thread_times, &Profile::mutable_thread_times});
+  visit(ProfileTable<Mistake>{&Profile::mistakes, &Profile::mutable_mistakes});
+  visit(ProfileTable<StuckRank>{&Profile::stuck_ranks, &Profile::mutable_stuck_ranks});
+  visit(ProfileTable<CheckEvidence>{&Profile::check_evidence, &Profile::mutable_check_evidence});
 }
 
 template <class Visitor>
 void for_each_table(Visitor visit) {
   for_each_live_table(visit);
-  visit(Table<Rank>{&Profile::ranks, &Profile::mutable_ranks});
-  visit(Table<Culprit>{&Profile::culprits, &Profile::mutable_culprits});
-  visit(Table<Node>{&Profile::nodes, &Profile::mutable_nodes});
-  visit(Table<LineTime>{&Profile::line_times, &Profile::mutable_line_times});
+  visit(ProfileTable<Rank>{&Profile::ranks, &Profile::mutable_ranks});
+  visit(ProfileTable<Culprit>{&Profile::culprits, &Profile::mutable_culprits});
+  visit(ProfileTable<Node>{&Profile::nodes, &Profile::mutable_nodes});
+  visit(ProfileTable<LineTime>{&Profile::line_times, &Profile::mutable_line_times});
 }
 
 }  // namespace laggard

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace laggard {
 
@@ -16,6 +17,31 @@ void add_to_spread(Spread& spread, RankId rank, double value) {
   single.set_min_rank(rank);
   single.set_max_rank(rank);
   merge_spread(spread, single);
+}
+
+Spread spread_of(std::span<const double> values, std::span<const RankId> ranks) {
+  double sum = 0;
+  double sum_of_squares = 0;
+  std::pair<double, RankId> least(HUGE_VAL, 0);
+  std::pair<double, RankId> most(-HUGE_VAL, 0);
+  for (std::size_t index = 0; index < ranks.size(); ++index) {
+    const double value = index < values.size() ? values[index] : 0;
+    sum += value;
+    sum_of_squares += value * value;
+    least = std::min(least, {value, ranks[index]});
+    most = std::max(most, {value, -ranks[index]});
+  }
+  Spread spread;
+  if (!ranks.empty()) {
+    spread.set_count(ranks.size());
+    spread.set_sum(sum);
+    spread.set_sum_of_squares(sum_of_squares);
+    spread.set_min(least.first);
+    spread.set_min_rank(least.second);
+    spread.set_max(most.first);
+    spread.set_max_rank(-most.second);
+  }
+  return spread;
 }
 
 void merge_spread(Spread& into, const Spread& from) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "reducer/model/common.pb.h"
 #include "reducer/model/ids.hpp"
@@ -8,6 +9,8 @@
 namespace laggard {
 
 void add_to_spread(Spread& spread, RankId rank, double value);
+/// Ranks beyond the end of `values` had 0.
+Spread spread_of(std::span<const double> values, std::span<const RankId> ranks);
 void merge_spread(Spread& into, const Spread& from);
 
 // Over `ranks` ranks, of which those that the spread does not count had 0.

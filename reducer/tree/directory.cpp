@@ -26,7 +26,6 @@ void Directory::receive(AgentId from, const wire::Placement& placement) {
     const auto first = static_cast<RankId>(placement.first_ranks(index));
     runs_.push_back({first, first + static_cast<RankId>(placement.counts(index)),
                      static_cast<AgentId>(placement.agents(index))});
-    placed_ += placement.counts(index);
   }
   is_sorted_ = false;
   std::vector<AgentId> neighbours = shape_.children();

@@ -20,7 +20,11 @@ class Directory {
   /// kNoAgent if no agent has announced the rank.
   [[nodiscard]] AgentId agent_of(RankId rank);
   [[nodiscard]] std::uint32_t world_size() const { return world_size_; }
-  [[nodiscard]] bool is_complete() const { return world_size_ > 0 && placed_ >= world_size_; }
+  /// False for a rank that no other agent can ever speak for.
+  [[nodiscard]] bool may_be_elsewhere(RankId rank) const {
+    const bool is_alone = shape_.is_root() && shape_.children().empty();
+    return !is_alone && rank >= 0 && static_cast<std::uint32_t>(rank) < world_size_;
+  }
 
  private:
   struct Run {
@@ -34,7 +38,6 @@ class Directory {
   std::vector<Run> runs_;
   bool is_sorted_ = true;
   std::uint32_t world_size_ = 0;
-  std::uint32_t placed_ = 0;
 };
 
 }  // namespace laggard

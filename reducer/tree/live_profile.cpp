@@ -49,7 +49,6 @@ constexpr bool kIsTimed = requires(const Row& row) {
 template <class Row>
 constexpr bool kIsName = std::is_same_v<Row, Function> || std::is_same_v<Row, CallPath>;
 
-constexpr std::size_t kTimedRowsPerInterval = 256;
 constexpr std::size_t kNamesPerInterval = 2048;
 
 // Rows beyond these are left out of the live views. Shards and the final result have them.
@@ -59,7 +58,7 @@ constexpr std::size_t kMaxNames = 150'000;
 template <class Row>
 class LiveRows final : public LiveTable {
  public:
-  explicit LiveRows(Table<Row> table) : table_(table) {}
+  explicit LiveRows(ProfileTable<Row> table) : table_(table) {}
 
   void update(AgentId source, Profile& changes) override {
     for (Row& row : table_.of(changes)) {
@@ -149,7 +148,7 @@ class LiveRows final : public LiveTable {
     entry.change = 0;
   }
 
-  Table<Row> table_;
+  ProfileTable<Row> table_;
   std::unordered_map<RowKey, Entry> entries_;
   std::vector<Entry*> changed_;
 };
@@ -157,7 +156,7 @@ class LiveRows final : public LiveTable {
 }  // namespace
 
 LiveProfile::LiveProfile() {
-  for_each_live_table([this]<class Row>(Table<Row> table) {
+  for_each_live_table([this]<class Row>(ProfileTable<Row> table) {
     tables_.push_back(std::make_unique<LiveRows<Row>>(table));
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <vector>
@@ -10,6 +11,9 @@
 namespace laggard {
 
 class LiveTable;
+
+/// How many rows of a table of times go along an edge of the tree in one interval.
+inline constexpr std::size_t kTimedRowsPerInterval = 256;
 
 /// A subtree's live tables: the latest row of each key from this node and from each child. Rows
 /// are cumulative, so one that is late or skipped loses nothing.

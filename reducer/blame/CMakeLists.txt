@@ -1,0 +1,1 @@
+laggard_library(laggard_blame laggard_waits)

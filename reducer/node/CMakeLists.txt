@@ -1,0 +1,1 @@
+laggard_library(laggard_node laggard_blame laggard_checks laggard_timeline)

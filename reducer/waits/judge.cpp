@@ -1,0 +1,327 @@
+#include "reducer/waits/judge.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace laggard {
+namespace {
+
+// Shares of the time for judging.
+constexpr double kChildrenDeadline = 0.4;
+constexpr double kStragglerGrace = 0.15;
+
+wire::PostQuestion question_about(const Need& need) {
+  wire::PostQuestion question;
+  question.set_rank(need.partner);
+  question.set_channel(need.channel);
+  question.set_number(need.number);
+  question.set_tag(need.tag);
+  return question;
+}
+
+bool is_on_group(const Need& need) {
+  return need.from == Need::From::all_members || need.from == Need::From::lower_members;
+}
+
+std::uint32_t index_of_tick(const Window& window, Tick tick) {
+  return std::ranges::lower_bound(window.ticks, tick, {}, &TickTime::tick) - window.ticks.begin();
+}
+
+std::uint32_t index_of_time(const Window& window, Nanos time) {
+  return std::ranges::lower_bound(window.ticks, time, {}, &TickTime::time) - window.ticks.begin();
+}
+
+}  // namespace
+
+Judge::Judge(const Network& network, NodeRecords& records, Window window,
+             std::set<AgentId> awaited_children, Nanos clock_error)
+    : network_(network),
+      records_(records),
+      clock_error_(clock_error),
+      judged_{std::move(window), {}},
+      collectives_(network, records, judged_.window, std::move(awaited_children)),
+      posts_(network.outbox, judged_.window.number),
+      chains_(network.outbox, judged_.window.number) {
+  for (RankRecords& rank : records.ranks()) {
+    add_rank(rank);
+  }
+}
+
+void Judge::add_rank(RankRecords& records) {
+  std::map<std::uint32_t, std::uint32_t> rows;
+  for (const TickedCall& call : records.calls) {
+    rows.try_emplace(call.thread);
+  }
+  if (rows.empty()) {
+    rows.try_emplace(0);
+  }
+  first_row_[records.rank] = judged_.threads.size();
+  for (auto& [thread, row] : rows) {
+    row = add_row(records, thread);
+    judged_.threads[row].share = 1.0 / std::max<std::size_t>(records.mpi_threads, rows.size());
+    mark_gap(records, row);
+  }
+  for (const TickedCall& call : records.calls) {
+    add_call(records, call, rows[call.thread]);
+  }
+}
+
+std::uint32_t Judge::add_row(const RankRecords& records, std::uint32_t thread) {
+  JudgedThread& added = judged_.threads.emplace_back();
+  added.rank = records.rank;
+  added.thread = thread;
+  added.moments.resize(judged_.window.ticks.size());
+  stages_.resize(stages_.size() + added.moments.size(), Stage::settled);
+  return judged_.threads.size() - 1;
+}
+
+void Judge::mark_gap(const RankRecords& records, std::uint32_t row) {
+  const Gap& gap = records.posts.gap();
+  const std::uint32_t end = index_of_time(judged_.window, std::min(gap.to, records.gone));
+  for (std::uint32_t index = index_of_time(judged_.window, gap.from); index < end; ++index) {
+    judged_.threads[row].moments[index].state = Moment::State::unattributed;
+  }
+}
+
+void Judge::add_call(RankRecords& records, const TickedCall& call, std::uint32_t row) {
+  const Window& window = judged_.window;
+  const std::uint32_t first =
+      std::max(index_of_tick(window, call.first_tick), index_of_time(window, records.start));
+  const std::uint32_t end = call.exit == kNever ? index_of_time(window, records.gone)
+                                                : index_of_tick(window, call.end_tick);
+  if (first >= end) {
+    return;
+  }
+  JudgedThread& thread = judged_.threads[row];
+  const bool is_known = call.needs == TickedCall::Needs::known;
+  Moment moment;
+  moment.state =
+      is_known && call.need_count == 0 ? Moment::State::transferring : Moment::State::unattributed;
+  moment.site = call.site;
+  moment.region = call.region;
+  moment.call_exit = std::min(call.exit, window.end);
+  std::fill(thread.moments.begin() + first, thread.moments.begin() + end, moment);
+
+  double& open_seconds = records.open_seconds[call.thread];
+  const double earlier_seconds = call.enter < window.start ? open_seconds : 0;
+  open_seconds = 0;
+  if (call.needs == TickedCall::Needs::open) {
+    open_seconds = earlier_seconds + (end - first) * window.tick_seconds;
+  } else if (is_known && call.need_count > 0) {
+    thread.earlier_seconds += earlier_seconds;
+    open_calls_.push_back({&records, &call, row, first, end});
+    std::fill_n(&stage_of(row, first), end - first, Stage::call_open);
+  }
+}
+
+void Judge::receive(AgentId from, const wire::Exchange& exchange) {
+  collectives_.receive(from, exchange);
+  posts_.receive(from, exchange.post_questions(), exchange.post_answers());
+  chains_.receive(from, exchange.chain_questions(), exchange.chain_answers());
+  for (const wire::ChainAnswer& answer : exchange.chain_answers()) {
+    informants_.try_emplace(answer.culprit(), from);
+  }
+}
+
+void Judge::advance(double elapsed) {
+  collectives_.advance(elapsed > kChildrenDeadline * (1 - network_.shape.relative_depth() * 0.75));
+  std::erase_if(open_calls_, [this](const OpenCall& at) { return try_call(at); });
+  std::erase_if(open_orders_, [this](const OrderCheck& check) { return try_order(check); });
+  std::erase_if(open_chains_, [this](const Cell& cell) { return try_chain(cell); });
+
+  // Clock error can close a ring of waits across nodes. Those few must not hold up the rest.
+  if (!nearly_done_at_ && open_calls_.empty() && open_chains_.size() * 50 <= waits_found_) {
+    nearly_done_at_ = elapsed;
+  }
+  const bool is_complete = open_calls_.empty() && open_chains_.empty() && open_orders_.empty();
+  if (is_complete || elapsed >= 1 || elapsed > nearly_done_at_.value_or(1) + kStragglerGrace) {
+    give_up();
+  }
+
+  // A question that reaches an agent other than the rank's own came along the tree.
+  posts_.serve([this](const wire::PostQuestion& question) { return post_of(question, true); });
+  chains_.serve([this](const wire::ChainQuestion& question) -> std::optional<wire::ChainAnswer> {
+    const std::optional<RankId> culprit =
+        culprit_behind(question.rank(), question.tick_index(), true);
+    if (!culprit) {
+      return std::nullopt;
+    }
+    wire::ChainAnswer answer;
+    answer.set_culprit(*culprit);
+    return answer;
+  });
+}
+
+void Judge::give_up() {
+  if (!std::exchange(is_done_, true)) {
+    open_calls_.clear();
+    open_chains_.clear();
+    open_orders_.clear();
+    std::ranges::fill(stages_, Stage::settled);
+  }
+}
+
+bool Judge::gather_evidence(const OpenCall& at) {
+  bool has_all = true;
+  evidence_.resize(at.call->need_count);
+  for (std::uint32_t index = 0; index < at.call->need_count; ++index) {
+    const Need& need = at.records->needs[at.call->first_need + index];
+    Evidence& evidence = evidence_[index];
+    evidence.need = &need;
+    if (is_on_group(need)) {
+      evidence.progress = collectives_.find(need.channel);
+      has_all = has_all && evidence.progress != nullptr;
+      if (need.from == Need::From::lower_members) {
+        evidence.position = records_.position_in(need.channel, at.records->rank);
+      }
+    } else if (auto post = post_of(question_about(need), need.from == Need::From::root)) {
+      evidence.post = std::move(*post);
+    } else {
+      has_all = false;
+    }
+  }
+  return has_all;
+}
+
+bool Judge::try_call(const OpenCall& at) {
+  if (!gather_evidence(at)) {
+    return false;
+  }
+  const Nanos awaited_post = rule_on_tick(at, at.first);
+  for (std::uint32_t index = at.first + 1; index < at.end; ++index) {
+    rule_on_tick(at, index);
+  }
+  const Moment& first = judged_.threads[at.row].moments[at.first];
+  if (first.state == Moment::State::waiting && first.kind == LATE_SENDER &&
+      at.call->next_receive.number != 0) {
+    open_orders_.push_back({at, awaited_post});
+  }
+  return true;
+}
+
+Nanos Judge::rule_on_tick(const OpenCall& at, std::uint32_t tick_index) {
+  const CallContext context{*at.call, judged_.window, clock_error_};
+  // A call waits for the latest of its needs, and for receivers only when nothing else is missing.
+  const auto order = [](const Ruling& ruling, const Need& need) {
+    return std::tuple(ruling.need, need.kind != LATE_RECEIVER, ruling.until);
+  };
+  Ruling worst;
+  const Need* worst_need = evidence_.front().need;
+  for (const Evidence& evidence : evidence_) {
+    const Need& need = *evidence.need;
+    const Ruling ruling =
+        is_on_group(need) ? rule_on_group(need, *evidence.progress, evidence.position, tick_index)
+                          : rule_on_post(need, evidence.post, context, tick_index);
+    if (order(ruling, need) > order(worst, *worst_need)) {
+      worst = ruling;
+      worst_need = &need;
+    }
+  }
+  Moment& moment = judged_.threads[at.row].moments[tick_index];
+  Stage& stage = stage_of(at.row, tick_index);
+  stage = Stage::settled;
+  if (worst.need == Ruling::Need::met || worst.partner == at.records->rank) {
+    moment.state = Moment::State::transferring;
+  } else if (worst.need == Ruling::Need::unmet) {
+    moment.state = Moment::State::waiting;
+    moment.kind = worst_need->kind;
+    moment.partner = worst.partner;
+    stage =
+        worst_need->from == Need::From::partner ? Stage::chain_open : Stage::chain_open_via_tree;
+    open_chains_.push_back({at.row, tick_index});
+    ++waits_found_;
+  }
+  return worst.until;
+}
+
+bool Judge::try_order(const OrderCheck& check) {
+  const auto post = post_of(question_about(check.at.call->next_receive), false);
+  if (!post) {
+    return false;
+  }
+  if (post->state() == wire::PostAnswer::LONG_AGO ||
+      (post->state() == wire::PostAnswer::POSTED && post->time() < check.awaited_post)) {
+    for (std::uint32_t index = check.at.first; index < check.at.end; ++index) {
+      Moment& moment = judged_.threads[check.at.row].moments[index];
+      moment.wrong_order = moment.state == Moment::State::waiting && moment.kind == LATE_SENDER;
+    }
+  }
+  return true;
+}
+
+bool Judge::try_chain(const Cell& cell) {
+  Moment& moment = judged_.threads[cell.row].moments[cell.tick_index];
+  Stage& stage = stage_of(cell.row, cell.tick_index);
+  const std::optional<RankId> culprit =
+      culprit_behind(moment.partner, cell.tick_index, stage == Stage::chain_open_via_tree);
+  if (culprit) {
+    moment.culprit = *culprit == judged_.threads[cell.row].rank ? kNoRank : *culprit;
+    stage = Stage::settled;
+  }
+  return culprit.has_value();
+}
+
+std::optional<wire::PostAnswer> Judge::post_of(const wire::PostQuestion& question, bool via_tree) {
+  if (const RankRecords* records = records_.find(question.rank())) {
+    return records->posts.answer(question);
+  }
+  if (!network_.directory.may_be_elsewhere(question.rank())) {
+    return wire::PostAnswer{};
+  }
+  return copy_if_known(posts_.ask(question, [&] { return next_hop(question.rank(), via_tree); }));
+}
+
+std::optional<RankId> Judge::culprit_behind(RankId rank, std::uint32_t tick_index, bool via_tree) {
+  if (tick_index >= judged_.window.ticks.size()) {
+    return kNoRank;
+  }
+  for (std::size_t hops = 0; hops <= first_row_.size(); ++hops) {
+    const auto local = first_row_.find(rank);
+    if (local == first_row_.end()) {
+      wire::ChainQuestion question;
+      question.set_rank(rank);
+      question.set_tick_index(tick_index);
+      const auto* answer = chains_.ask(question, [&] { return next_hop(rank, via_tree); });
+      return answer == nullptr ? std::nullopt : std::optional(answer->culprit());
+    }
+    const Moment& moment = judged_.threads[local->second].moments[tick_index];
+    const Stage stage = stage_of(local->second, tick_index);
+    if (stage == Stage::call_open) {
+      return std::nullopt;
+    }
+    if (stage == Stage::settled) {
+      // A rank that may itself be waiting is not blamed.
+      const bool is_free =
+          moment.state == Moment::State::outside_mpi || moment.state == Moment::State::transferring;
+      return is_free ? rank : moment.culprit;
+    }
+    rank = moment.partner;
+    via_tree = stage == Stage::chain_open_via_tree;
+  }
+  return kNoRank;  // a ring
+}
+
+AgentId Judge::next_hop(RankId rank, bool via_tree) const {
+  const AgentId agent = network_.directory.agent_of(rank);
+  if (agent == kNoAgent || agent == network_.shape.self()) {
+    return kNoAgent;
+  }
+  return via_tree ? network_.shape.toward(agent) : agent;
+}
+
+Judge::Stage& Judge::stage_of(std::uint32_t row, std::uint32_t tick_index) {
+  return stages_[row * judged_.window.ticks.size() + tick_index];
+}
+
+AgentId Judge::informant_of(RankId culprit) const {
+  const auto entry = informants_.find(culprit);
+  return entry == informants_.end() ? kNoAgent : entry->second;
+}
+
+std::size_t Judge::traffic() const {
+  return collectives_.traffic() + posts_.traffic() + chains_.traffic() + stages_.size() / 2;
+}
+
+}  // namespace laggard
