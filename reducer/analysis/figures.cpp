@@ -15,10 +15,14 @@ constexpr EventNames kInstructionEvents{"PAPI_TOT_INS", "perf::INSTRUCTIONS",
                                         "perf::PERF_COUNT_HW_INSTRUCTIONS"};
 constexpr EventNames kCycleEvents{"PAPI_TOT_CYC", "perf::CYCLES", "perf::PERF_COUNT_HW_CPU_CYCLES"};
 
-std::optional<double> value_of_event(const CounterValues& values,
-                                     std::span<const std::string> names, const EventNames& event) {
-  const std::size_t at = std::ranges::find_first_of(names, event) - names.begin();
-  return at < std::min(names.size(), values.size()) ? values[at] : std::nullopt;
+std::optional<std::size_t> position_of(std::span<const std::string> names,
+                                       const EventNames& event) {
+  const auto found = std::ranges::find_first_of(names, event);
+  return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
+}
+
+std::optional<double> value_at(const CounterValues& values, std::optional<std::size_t> position) {
+  return position && *position < values.size() ? values[*position] : std::nullopt;
 }
 
 }  // namespace
@@ -112,14 +116,22 @@ std::vector<std::optional<double>> narrow_strip(std::span<const std::optional<do
   return cells;
 }
 
+std::optional<std::size_t> instruction_counter(std::span<const std::string> names) {
+  return position_of(names, kInstructionEvents);
+}
+
+std::optional<std::size_t> cycle_counter(std::span<const std::string> names) {
+  return position_of(names, kCycleEvents);
+}
+
 std::optional<double> instructions_in(const CounterValues& values,
                                       std::span<const std::string> names) {
-  return value_of_event(values, names, kInstructionEvents);
+  return value_at(values, instruction_counter(names));
 }
 
 std::optional<double> ipc_of(const CounterValues& values, std::span<const std::string> names) {
   const std::optional<double> instructions = instructions_in(values, names);
-  const std::optional<double> cycles = value_of_event(values, names, kCycleEvents);
+  const std::optional<double> cycles = value_at(values, cycle_counter(names));
   if (instructions && cycles && *cycles > 0) {
     return *instructions / *cycles;
   }

@@ -34,6 +34,10 @@ void set_wait(WaitSeconds& waits, WaitKind kind, double seconds);
 CounterValues counters_of(const google::protobuf::RepeatedField<double>& values,
                           const Profile& profile);
 
+/// Where these events are in a list of counters' names, if they are.
+std::optional<std::size_t> instruction_counter(std::span<const std::string> names);
+std::optional<std::size_t> cycle_counter(std::span<const std::string> names);
+
 std::optional<double> instructions_in(const CounterValues& values,
                                       std::span<const std::string> names);
 std::optional<double> ipc_of(const CounterValues& values, std::span<const std::string> names);

@@ -53,24 +53,26 @@ std::string in_thousands(double value, std::span<const std::string_view> units) 
   return fmt::format("{:.{}f}{}", value, unit == 0 ? 0 : 1, units[unit]);
 }
 
-// Leaves out template arguments and parameters, and whatever follows the last of these.
+// Leaves out template arguments and parameters. Empty if the brackets do not match.
 std::string without_arguments(std::string_view function) {
   std::string plain;
   int depth = 0;
-  for (std::size_t at = 0; at < function.size(); ++at) {
-    const char letter = function[at];
+  for (const char letter : function) {
     if (letter == '<' || letter == '(') {
       ++depth;
     } else if (letter == '>' || letter == ')') {
       --depth;
-      if (depth == 0 && letter == ')' && function.find("::", at) == std::string_view::npos) {
-        break;
-      }
     } else if (depth == 0) {
       plain += letter;
     }
   }
-  return depth == 0 ? plain : std::string(function);
+  return depth == 0 ? plain : "";
+}
+
+void erase_each(std::string& text, std::string_view part) {
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at)) {
+    text.erase(at, part.size());
+  }
 }
 
 }  // namespace
@@ -112,31 +114,33 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
 }
 
 std::string short_name(std::string_view function) {
-  // An operator's brackets are part of its name.
-  const std::size_t symbol = std::min(function.rfind("::operator"), function.size());
-  const bool is_cplusplus = function.find_first_of("(:") != std::string_view::npos;
+  const std::size_t parameters_end = function.rfind(')');
+  const bool is_cplusplus =
+      parameters_end != std::string_view::npos || function.find("::") != std::string_view::npos;
   if (!is_cplusplus || function.starts_with("operator")) {
     return std::string(function);
   }
-  std::string name = without_arguments(function.substr(0, symbol));
-  if (name.empty() || name == function) {
-    name = function.substr(0, symbol);
-  } else {
-    name.erase(0, name.rfind(' ') + 1);  // the return type
+  std::string name(function);
+  if (name.find("::", parameters_end) == std::string::npos) {
+    name = name.substr(0, std::min(parameters_end, name.size() - 1) + 1);  // " const", " [clone]"
   }
-  if (symbol < function.size()) {
-    const std::string_view rest = function.substr(symbol);
-    name += rest.substr(0, rest.find('(', std::string_view("::operator(").size()));
+  erase_each(name, "(anonymous namespace)::");
+  // An operator's brackets are part of its name.
+  constexpr std::string_view kOperator = "::operator";
+  const std::size_t at = std::min(name.rfind(kOperator), name.size());
+  const std::string symbol = name.substr(at, name.find('(', at + kOperator.size() + 1) - at);
+  name = without_arguments(name.substr(0, at));
+  erase_each(name, " const");
+  name.erase(0, name.rfind(' ') + 1);  // the return type
+  if (name.empty()) {
+    return std::string(function);
   }
+  const bool is_lambda = name.ends_with('}');
+  name += is_lambda ? "" : symbol;
   const std::size_t last = name.rfind("::");
-  if (last != std::string::npos && last > 0) {
-    const std::size_t outer = name.rfind("::", last - 1);
-    name.erase(0, outer == std::string::npos ? 0 : outer + 2);
-  }
-  if (name.starts_with("::")) {  // what is left of an anonymous namespace
-    name.erase(0, 2);
-  }
-  return name.empty() ? std::string(function) : name;
+  const bool is_scoped = last != std::string::npos && last > 0;
+  const std::size_t outer = is_scoped ? name.rfind("::", last - 1) : std::string::npos;
+  return outer == std::string::npos ? name : name.substr(outer + 2);
 }
 
 std::string_view key_of(WaitKind kind) {

@@ -1,0 +1,2 @@
+add_executable(views_benchmark main.cpp)
+target_link_libraries(views_benchmark PRIVATE laggard_views laggard_synthetic laggard_test_support)

@@ -1,0 +1,1 @@
+laggard_test(views_test unit laggard_views laggard_synthetic laggard_test_support)
