@@ -3,10 +3,8 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <chrono>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "agent/node/node_host.hpp"
 #include "exporters/metrics/metrics_server.hpp"
@@ -24,25 +22,8 @@ bool sleep_on(int descriptor, Nanos duration) {
   return ppoll(&watched, 1, &timeout, nullptr) > 0;
 }
 
-/// Waits for a clock probe. The other agent may need this very core, so the spin is short.
-class ProbeWait {
- public:
-  void pause(Nanos now) {
-    constexpr Nanos kSpin = 150'000;
-    if (now - last_ > kSpin) {
-      spin_began_ = now;
-    }
-    if (now - spin_began_ > kSpin) {
-      std::this_thread::sleep_for(std::chrono::microseconds(10));
-      spin_began_ = now + kSpin;
-    }
-    last_ = now;
-  }
-
- private:
-  Nanos spin_began_ = 0;
-  Nanos last_ = 0;
-};
+// While it waits for a clock probe, the other agent may need this very core.
+constexpr Nanos kLongestSpin = 100'000;
 
 }  // namespace
 
@@ -71,7 +52,7 @@ void run_node_agent(const AgentOptions& options, Transport& transport,
     std::ranges::for_each(metrics->problems(), print_for_user);
   }
 
-  ProbeWait probe_wait;
+  Nanos awake_since = 0;
   Nanos next_look = 0;
   for (;;) {
     std::unique_lock lock(reducer_mutex);
@@ -84,17 +65,17 @@ void run_node_agent(const AgentOptions& options, Transport& transport,
     }
     lock.unlock();
     const Nanos now = host.local_time();
-    if (pause == 0) {
-      probe_wait.pause(now);
+    if (pause == 0 && now - awake_since < kLongestSpin) {
       continue;
     }
-    if (now >= next_look) {
+    if (pause > 0 && now >= next_look) {
       next_look = now + reader.look_at_blocked_threads();
     }
     const Nanos wake_at = std::min(now + pause, next_look);
-    if (sleep_on(reader.wake_descriptor(), std::max<Nanos>(wake_at - host.local_time(), 0))) {
+    if (sleep_on(reader.wake_descriptor(), std::max<Nanos>(wake_at - host.local_time(), 1))) {
       reader.discover();
     }
+    awake_since = host.local_time();
   }
 }
 

@@ -15,17 +15,22 @@ constexpr Nanos kSecond = 1000 * kMillisecond;
 
 // A rank must have had time to log the calls that spanned the window's last ticks.
 constexpr Nanos kSettleTime = 2 * kMillisecond;
+constexpr Nanos kSecondBurstAfter = 200 * kMillisecond;
+constexpr Nanos kAttentiveAtStart = 300 * kMillisecond;
 constexpr Nanos kPatienceAtStart = 3 * kSecond;
 // All agents may be signalled at once, and then the root's order should still lead.
 constexpr Nanos kPatienceAtStop = 1200 * kMillisecond;
 
-// Deadlines, as shares of the interval or of a second, whichever is shorter.
+// The last round finds agents asleep, and wakes them level by level.
+constexpr Nanos kLastRound = 2500 * kMillisecond;
+
+// Deadlines, as shares of a round: the interval or a second, whichever is shorter.
 constexpr double kAnalysisDeadline = 0.6;
 constexpr double kLeafReportDeadline = 0.65;
 constexpr double kRootReportDeadline = 0.85;
 constexpr double kOrdersDeadline = 0.95;
-constexpr double kLeafResultDeadline = 3;
-constexpr double kRootResultDeadline = 7;
+constexpr double kLeafResultDeadline = 1.2;
+constexpr double kRootResultDeadline = 2.8;
 
 constexpr std::uint64_t kWindowsOfCloseAlignment = 4;
 constexpr std::uint64_t kWindowsBetweenAlignments = 16;
@@ -64,6 +69,11 @@ void Reducer::request_stop() {
 
 Nanos Reducer::poll() {
   take_messages();
+  // A second burst soon after the first gives the drift in time for the first window.
+  if (clock_.bursts() < 1 ||
+      (clock_.bursts() < 2 && host_.local_time() - born_at_ > kSecondBurstAfter)) {
+    clock_.measure();
+  }
   while (step()) {
   }
   outbox_.send_all();
@@ -85,6 +95,9 @@ void Reducer::take_messages() {
 void Reducer::take(AgentId from, wire::Envelope& envelope) {
   if (envelope.has_clock()) {
     clock_.receive(from, envelope.clock());
+  }
+  if (envelope.has_clock_line()) {
+    clock_.receive(envelope.clock_line());
   }
   if (from == shape_.parent()) {
     parent_heard_at_ = host_.local_time();
@@ -174,7 +187,6 @@ bool Reducer::step() {
 
 bool Reducer::align() {
   if (!clock_.is_aligned() && host_.local_time() - born_at_ < kPatienceAtStart) {
-    clock_.measure();
     return false;
   }
   ticks_began_ = clock_.now();
@@ -234,13 +246,13 @@ void Reducer::begin_window(Nanos end) {
   has_orders_ = false;
   observe(finish_ || is_checkpoint_due());
   node_.profile.mark_interval();
-  node_.profile.add_clock_error(clock_.fit().error);
+  node_.profile.add_clock_error(clock_.error());
   if (!tick_rate_ && directory_.world_size() > 0) {
     tick_rate_ = first_tick_rate(directory_.world_size(), transport_.size());
   }
   Window window{window_, start_of(window_), end, {}, 0};
   host_.fill_ticks(window, tick_rate_.value_or(TickRate{}).level_in(window_));
-  analysis_.emplace(network_, node_, std::move(window), awaited_children(), 2 * clock_.fit().error);
+  analysis_.emplace(network_, node_, std::move(window), awaited_children(), clock_.error());
   std::erase_if(early_exchanges_, [this](const auto& early) {
     if (early.second.window() == window_) {
       analysis_->receive(early.first, early.second);
@@ -359,9 +371,9 @@ void Reducer::close_window() {
 }
 
 bool Reducer::gather_results() {
-  const double seconds = to_seconds(host_.local_time() - round_began_at_);
   if (!awaited_children().empty() &&
-      seconds < std::lerp(kRootResultDeadline, kLeafResultDeadline, shape_.relative_depth())) {
+      round_elapsed() <
+          std::lerp(kRootResultDeadline, kLeafResultDeadline, shape_.relative_depth())) {
     return false;
   }
   Profile result = merge_profiles(std::exchange(results_, {}));
@@ -419,7 +431,7 @@ Nanos Reducer::start_of(std::uint64_t window) const {
 
 double Reducer::round_elapsed() const {
   return static_cast<double>(host_.local_time() - round_began_at_) /
-         static_cast<double>(std::min(interval_, kSecond));
+         static_cast<double>(finish_ ? kLastRound : std::min(interval_, kSecond));
 }
 
 Nanos Reducer::time_to_next_poll() {
@@ -428,6 +440,9 @@ Nanos Reducer::time_to_next_poll() {
   }
   const Nanos now = host_.local_time();
   const Nanos in_round = now - round_began_at_;
+  if (clock_.is_measuring() && now - born_at_ < kAttentiveAtStart) {
+    return kMillisecond / 2;
+  }
   if (phase_ == Phase::aligning || transport_.is_busy()) {
     return kMillisecond;
   }
@@ -439,7 +454,7 @@ Nanos Reducer::time_to_next_poll() {
   Nanos longest = kSecond;
   if (transport_.size() > 1) {
     // A node without work can afford to listen for the start and for the end.
-    const bool is_idle = !host_.has_live_ranks() || now - born_at_ < kSecond / 4;
+    const bool is_idle = !host_.has_live_ranks() || now - born_at_ < kAttentiveAtStart;
     longest = is_idle ? 4 * kMillisecond : kSecond / 4;
   }
   return std::clamp<Nanos>(start_of(window_ + 1) + kSettleTime - clock_.now(), 1, longest);

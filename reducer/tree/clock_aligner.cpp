@@ -13,7 +13,14 @@ constexpr Nanos kAttention = 1'000'000;
 
 ClockAligner::ClockAligner(const TreeShape& shape, Outbox& outbox,
                            std::function<Nanos()> local_time)
-    : shape_(shape), outbox_(outbox), local_time_(std::move(local_time)) {}
+    : shape_(shape),
+      outbox_(outbox),
+      local_time_(std::move(local_time)),
+      is_aligned_(shape.is_root()) {
+  if (is_aligned_) {
+    tell_children();
+  }
+}
 
 void ClockAligner::measure() {
   if (shape_.is_root() || is_measuring()) {
@@ -25,15 +32,18 @@ void ClockAligner::measure() {
 }
 
 void ClockAligner::receive(AgentId from, const wire::ClockProbe& probe) {
-  if (probe.is_reply()) {
+  if (probe.answered_at() != 0) {
     take_reply(probe);
     return;
   }
   wire::ClockProbe reply = probe;
-  reply.set_is_reply(true);
-  reply.set_job_time(is_aligned() ? now() : 0);
-  reply.set_error_ns(fit_.error);
+  reply.set_answered_at(local_time_());
   send_now(from, reply);
+}
+
+void ClockAligner::receive(const wire::ClockLine& line) {
+  parent_fit_ = {line.anchor(), line.offset(), line.drift(), line.error(), line.drift_error()};
+  refit();
 }
 
 void ClockAligner::ask() {
@@ -46,13 +56,9 @@ void ClockAligner::ask() {
 void ClockAligner::take_reply(const wire::ClockProbe& reply) {
   const Nanos round_trip = local_time_() - reply.asked_at();
   attentive_until_ = 0;
-  if (reply.job_time() == 0) {
-    rounds_left_ = 0;
-    return;
-  }
   if (round_trip < best_.round_trip) {
     const Nanos halfway = reply.asked_at() + round_trip / 2;
-    best_ = {halfway, reply.job_time() - halfway, round_trip, reply.error_ns()};
+    best_ = {halfway, reply.answered_at() - halfway, round_trip};
   }
   if (--rounds_left_ > 0) {
     ask();
@@ -62,14 +68,34 @@ void ClockAligner::take_reply(const wire::ClockProbe& reply) {
   if (readings_.size() > kReadingsKept) {
     readings_.pop_front();
   }
-  fit_ = fit_clock(readings_);
-  has_changed_ = true;
+  ++bursts_;
+  refit();
+}
+
+void ClockAligner::refit() {
+  if (parent_fit_ && !readings_.empty()) {
+    fit_ = chain_fits(fit_clock(readings_), *parent_fit_);
+    is_aligned_ = true;
+    has_changed_ = true;
+    tell_children();
+  }
+}
+
+void ClockAligner::tell_children() {
+  for (const AgentId child : shape_.children()) {
+    wire::ClockLine& line = *outbox_.to(child).mutable_clock_line();
+    line.set_anchor(fit_.anchor);
+    line.set_offset(fit_.offset);
+    line.set_drift(fit_.drift);
+    line.set_error(fit_.error);
+    line.set_drift_error(fit_.drift_error);
+  }
 }
 
 void ClockAligner::send_now(AgentId to, const wire::ClockProbe& probe) {
   *outbox_.to(to).mutable_clock() = probe;
   outbox_.send_to(to);
-  const bool ends_burst = probe.is_reply() && (probe.is_last() || probe.job_time() == 0);
+  const bool ends_burst = probe.is_last() && probe.answered_at() != 0;
   attentive_until_ = ends_burst ? 0 : local_time_() + kAttention;
 }
 

@@ -27,17 +27,28 @@ ClockFit fit_clock(const std::deque<ClockReading>& readings) {
   }
   ClockFit fit;
   fit.anchor = latest.local;
-  fit.drift = (sum_xy - sum_x * sum_y / weights) / (sum_xx - sum_x * sum_x / weights);
+  const double leverage = sum_xx - sum_x * sum_x / weights;
+  fit.drift = (sum_xy - sum_x * sum_y / weights) / leverage;
+  fit.drift_error = 1 / std::sqrt(leverage);
   fit.offset = latest.offset + std::llround((sum_y - fit.drift * sum_x) / weights);
 
-  // The truth lies within half a round trip of each reading. Old ones say little about now.
+  // The truth lies within half a round trip of each reading.
   fit.error = kNever;
-  const std::size_t recent = std::min<std::size_t>(readings.size(), 3);
-  for (auto reading = readings.end() - recent; reading != readings.end(); ++reading) {
-    const Nanos miss = std::abs(fit.to_job(reading->local) - reading->local - reading->offset);
-    fit.error = std::min(fit.error, miss + reading->round_trip / 2 + reading->parent_error);
+  for (const ClockReading& reading : readings) {
+    const Nanos miss = std::abs(fit.to_job(reading.local) - reading.local - reading.offset);
+    const auto since = static_cast<double>(latest.local - reading.local);
+    fit.error = std::min(
+        fit.error, miss + reading.round_trip / 2 + static_cast<Nanos>(since * fit.drift_error));
   }
   return fit;
+}
+
+ClockFit chain_fits(const ClockFit& to_parent, const ClockFit& from_parent) {
+  const Nanos at_parent = to_parent.to_job(to_parent.anchor);
+  return {to_parent.anchor, from_parent.to_job(at_parent) - to_parent.anchor,
+          (1 + to_parent.drift) * (1 + from_parent.drift) - 1,
+          to_parent.error + from_parent.error_at(at_parent),
+          to_parent.drift_error + from_parent.drift_error};
 }
 
 }  // namespace laggard

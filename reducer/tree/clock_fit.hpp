@@ -1,17 +1,23 @@
 #pragma once
 
+#include <cstdlib>
 #include <deque>
 
 #include "reducer/model/ids.hpp"
 
 namespace laggard {
 
-/// The job's clock as a straight line over a node's own.
+/// Another clock, in the end the job's, as a straight line over a node's own.
 struct ClockFit {
   Nanos anchor = 0;  ///< on the node's clock
   Nanos offset = 0;  ///< at the anchor
   double drift = 0;
-  Nanos error = 0;  ///< a bound on the distance to the root's clock
+  Nanos error = 0;  ///< a bound, at the anchor
+  double drift_error = 0;
+
+  [[nodiscard]] Nanos error_at(Nanos local) const {
+    return error + static_cast<Nanos>(static_cast<double>(std::abs(local - anchor)) * drift_error);
+  }
 
   [[nodiscard]] Nanos to_job(Nanos local) const {
     return local + offset + static_cast<Nanos>(static_cast<double>(local - anchor) * drift);
@@ -23,10 +29,12 @@ struct ClockReading {
   Nanos local = 0;  ///< halfway through it
   Nanos offset = 0;
   Nanos round_trip = kNever;
-  Nanos parent_error = 0;
 };
 
 /// Fits the readings, oldest first, trusting each by how quick its round trip was.
 ClockFit fit_clock(const std::deque<ClockReading>& readings);
+
+/// From a node's clock to its parent's, and on from there.
+ClockFit chain_fits(const ClockFit& to_parent, const ClockFit& from_parent);
 
 }  // namespace laggard

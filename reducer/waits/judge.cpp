@@ -265,7 +265,9 @@ bool Judge::try_chain(const Cell& cell) {
 
 std::optional<wire::PostAnswer> Judge::post_of(const wire::PostQuestion& question, bool via_tree) {
   if (const RankRecords* records = records_.find(question.rank())) {
-    return records->posts.answer(question);
+    wire::PostAnswer answer = records->posts.answer(question);
+    answer.set_clock_error(clock_error_);
+    return answer;
   }
   if (!network_.directory.may_be_elsewhere(question.rank())) {
     return wire::PostAnswer{};

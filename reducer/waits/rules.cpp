@@ -1,5 +1,7 @@
 #include "reducer/waits/rules.hpp"
 
+#include <algorithm>
+
 namespace laggard {
 namespace {
 
@@ -16,7 +18,10 @@ bool outlasts_receive(const wire::PostAnswer& post, const CallContext& context) 
     return call.exit > context.window.end;
   }
   if (post.behind() < call.need_count) {
-    return post.time() < call.exit;
+    // A buffered send is short, so a long one may take the benefit of the clocks' error.
+    const Nanos doubt =
+        std::min(context.clock_error + post.clock_error(), (call.exit - call.enter) / 2);
+    return post.time() - doubt < call.exit;
   }
   // A sender far ahead of its receiver: the receive came some time before the next tick.
   return post.time() + to_nanos(2 * context.window.tick_seconds) < call.exit;
@@ -25,7 +30,7 @@ bool outlasts_receive(const wire::PostAnswer& post, const CallContext& context) 
 /// A call cannot end before the post that it needs, unless messages were matched wrongly.
 bool is_impossible(const wire::PostAnswer& post, const CallContext& context) {
   const Nanos posted = post.state() == wire::PostAnswer::NOT_YET ? context.window.end : post.time();
-  return posted - context.clock_error - kTickSlack > context.call.exit;
+  return posted - context.clock_error - post.clock_error() - kTickSlack > context.call.exit;
 }
 
 }  // namespace

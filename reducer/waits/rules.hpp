@@ -20,7 +20,7 @@ struct Ruling {
 struct CallContext {
   const TickedCall& call;
   const Window& window;
-  Nanos clock_error = 0;  ///< between this node and the partner's
+  Nanos clock_error = 0;  ///< of this node
 };
 
 Ruling rule_on_post(const Need& need, const wire::PostAnswer& post, const CallContext& context,

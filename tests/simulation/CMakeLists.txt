@@ -1,0 +1,1 @@
+laggard_library(laggard_simulation laggard_node)

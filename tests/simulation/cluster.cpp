@@ -1,0 +1,166 @@
+#include "tests/simulation/cluster.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <queue>
+#include <string>
+#include <utility>
+
+#include "sampler/segment/ticks.hpp"
+
+namespace laggard::simulation {
+namespace {
+
+constexpr Nanos kBoot = 1'800'000'000'300'000'000;
+constexpr Nanos kRanksStartAfter = 200'000'000;
+constexpr Nanos kLatency = 8'000;
+constexpr Nanos kSpinStep = 5'000;
+constexpr std::size_t kMaxWaitingPerSender = 64;
+
+}  // namespace
+
+ReducerSettings settings_for(int node, int fan_out) {
+  ReducerSettings settings{{}, "n" + std::to_string(node), fan_out, ticks::kMaxLevel};
+  settings.job.set_interval_seconds(1);
+  return settings;
+}
+
+class SimulatedCluster::Agent final : public Transport {
+ public:
+  Agent(SimulatedCluster& cluster, AgentId self, const ClusterSetup& setup)
+      : node(
+            cluster.course_,
+            {static_cast<RankId>(self * cluster.ranks_per_node_), cluster.ranks_per_node_,
+             setup.sample_rate_hz, setup.clock_offset * (self % 8), setup.clock_drift * (self % 8)},
+            [&cluster] { return cluster.now_; }),
+        cluster_(cluster),
+        self_(self),
+        size_(setup.nodes),
+        parent_(TreeShape(self, setup.nodes, setup.fan_out).parent()) {
+    reducer = std::make_unique<Reducer>(settings_for(self, setup.fan_out), node, *this, node.names);
+  }
+
+  [[nodiscard]] AgentId self() const override { return self_; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] bool is_busy() const override { return false; }
+
+  bool send(AgentId to, std::string bytes) override {
+    Agent& other = *cluster_.agents_[to];
+    const auto is_mine = [this](const Letter& letter) { return letter.message.from == self_; };
+    if (other.is_frozen && std::ranges::count_if(other.inbox_, is_mine) >=
+                               static_cast<std::ptrdiff_t>(kMaxWaitingPerSender)) {
+      return false;
+    }
+    usage.bytes_sent += bytes.size();
+    usage.bytes_to_parent += to == parent_ ? bytes.size() : 0;
+    ++usage.messages;
+    other.inbox_.push_back({cluster_.now_ + kLatency, {self_, std::move(bytes)}});
+    return true;
+  }
+
+  std::optional<Message> receive() override {
+    if (inbox_.empty() || inbox_.front().arrival > cluster_.now_) {
+      return std::nullopt;
+    }
+    ++usage.messages;
+    Message message = std::move(inbox_.front().message);
+    inbox_.pop_front();
+    return message;
+  }
+
+  void poll() {
+    // Reading the CPU clock is dear, so it is read only where the figures are wanted.
+    const bool is_measured = self_ == 0 || self_ == size_ - 1;
+    const double before = is_measured ? thread_cpu_seconds() - node.simulating_cpu_seconds : 0;
+    const Nanos pause = reducer->poll();
+    usage.cpu_seconds +=
+        is_measured ? thread_cpu_seconds() - node.simulating_cpu_seconds - before : 0;
+    usage.wake_ups += pause > 0 ? 1 : 0;
+    const auto lateness = static_cast<Nanos>(combine_ids(self_, cluster_.now_) % 100'000);
+    wake_at = cluster_.now_ + (pause > 0 ? pause + lateness : kSpinStep);
+  }
+
+  [[nodiscard]] bool is_active() const { return !is_frozen && !reducer->is_finished(); }
+
+  SimulatedNode node;
+  std::unique_ptr<Reducer> reducer;
+  AgentUsage usage;
+  Nanos wake_at = 0;
+  bool is_frozen = false;
+
+ private:
+  struct Letter {
+    Nanos arrival = 0;
+    Message message;
+  };
+
+  SimulatedCluster& cluster_;
+  AgentId self_;
+  int size_;
+  AgentId parent_;
+  std::deque<Letter> inbox_;
+};
+
+SimulatedCluster::SimulatedCluster(Program program, const ClusterSetup& setup)
+    : now_(kBoot),
+      course_(std::move(program), kBoot + kRanksStartAfter),
+      ranks_per_node_(course_.program().ranks / setup.nodes) {
+  for (AgentId agent = 0; agent < setup.nodes; ++agent) {
+    agents_.push_back(std::make_unique<Agent>(*this, agent, setup));
+  }
+  run_until(course_.start());
+}
+
+SimulatedCluster::~SimulatedCluster() = default;
+
+void SimulatedCluster::run_for(double seconds) {
+  run_until(now_ + to_nanos(seconds));
+}
+
+void SimulatedCluster::run_until(Nanos end) {
+  using Alarm = std::pair<Nanos, std::size_t>;
+  std::priority_queue<Alarm, std::vector<Alarm>, std::greater<>> alarms;
+  for (std::size_t index = 0; index < agents_.size(); ++index) {
+    alarms.emplace(std::max(agents_[index]->wake_at, now_), index);
+  }
+  while (!alarms.empty() && alarms.top().first < end) {
+    const auto [time, index] = alarms.top();
+    alarms.pop();
+    now_ = time;
+    if (Agent& agent = *agents_[index]; agent.is_active()) {
+      agent.poll();
+      alarms.emplace(agent.wake_at, index);
+    }
+  }
+  now_ = end;
+}
+
+void SimulatedCluster::finish(bool signal_all) {
+  for (std::size_t index = 0; index < (signal_all ? agents_.size() : 1); ++index) {
+    agents_[index]->reducer->request_stop();
+    agents_[index]->wake_at = now_;
+  }
+  run_for(10);
+}
+
+void SimulatedCluster::set_frozen(int node, bool is_frozen) {
+  agents_[node]->is_frozen = is_frozen;
+}
+
+SimulatedNode& SimulatedCluster::node(int index) {
+  return agents_[index]->node;
+}
+
+AgentUsage& SimulatedCluster::usage(int index) {
+  return agents_[index]->usage;
+}
+
+const Profile& SimulatedCluster::live_profile() const {
+  return agents_[0]->reducer->live_profile();
+}
+
+const WaitSeconds& SimulatedCluster::true_waits(RankId rank) {
+  return node(static_cast<int>(rank / ranks_per_node_)).true_waits[rank % ranks_per_node_];
+}
+
+}  // namespace laggard::simulation

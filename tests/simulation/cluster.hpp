@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "reducer/node/reducer.hpp"
+#include "tests/simulation/simulated_node.hpp"
+
+namespace laggard::simulation {
+
+struct ClusterSetup {
+  int nodes = 1;
+  int fan_out = 16;
+  double sample_rate_hz = 100;
+  Nanos clock_offset = 0;  ///< times the node's number modulo 8, as is the drift
+  double clock_drift = 0;
+};
+
+struct AgentUsage {
+  double cpu_seconds = 0;
+  std::uint64_t bytes_to_parent = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t messages = 0;  ///< sent and received
+  std::uint64_t wake_ups = 0;
+};
+
+ReducerSettings settings_for(int node, int fan_out);
+
+/// Real reducers on simulated nodes, in one process and on simulated time.
+class SimulatedCluster {
+ public:
+  SimulatedCluster(Program program, const ClusterSetup& setup);
+  ~SimulatedCluster();
+  SimulatedCluster(const SimulatedCluster&) = delete;
+  SimulatedCluster& operator=(const SimulatedCluster&) = delete;
+
+  void run_for(double seconds);
+  /// Stops the root, or each agent, and runs until those that are awake have finished.
+  void finish(bool signal_all = false);
+  /// A frozen agent does nothing, and its messages wait.
+  void set_frozen(int node, bool is_frozen);
+
+  [[nodiscard]] SimulatedNode& node(int index);
+  [[nodiscard]] AgentUsage& usage(int index);
+  [[nodiscard]] const Profile& live_profile() const;
+  [[nodiscard]] const WaitSeconds& true_waits(RankId rank);
+
+ private:
+  class Agent;
+
+  void run_until(Nanos end);
+
+  Nanos now_;
+  Course course_;
+  std::uint32_t ranks_per_node_;
+  std::vector<std::unique_ptr<Agent>> agents_;
+};
+
+}  // namespace laggard::simulation

@@ -1,0 +1,1 @@
+laggard_test(reducer_tests unit laggard_simulation)
