@@ -1,0 +1,1 @@
+laggard_library(laggard_launch laggard_config laggard_system laggard_metrics laggard_store laggard_views Threads::Threads)

@@ -1,0 +1,1 @@
+laggard_library(laggard_system laggard_export_common)
