@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "sampler/segment/clock.hpp"
+#include "sampler/stacks/scheduler_times.hpp"
 
 namespace laggard::stacks {
 
@@ -34,8 +35,7 @@ struct ModuleEntry {
   std::uint64_t bias;          ///< an address in memory, less its address in the file
   std::uint64_t unwind_table;  ///< of .eh_frame_hdr in memory, or 0
   std::uint64_t build_id;      ///< its first bytes, or 0
-  std::uint64_t name_hash;     ///< of the name that the loader knows it by
-  std::array<char, 336> path;
+  std::array<char, 344> path;
 };
 
 struct ModuleTable {
@@ -52,7 +52,7 @@ struct Frame {
 };
 
 /// In the ring it is followed by `caller_count` frames, innermost first. They are left out if the
-/// ring has carried the same `callers_hash` before.
+/// ring has carried the same `callers_hash` before. The hash does not depend on load addresses.
 struct SampleRecord {
   Cycles time;
   std::uint64_t cpu_ns;  ///< since the previous sample
@@ -66,13 +66,6 @@ struct SampleRecord {
   std::array<float, kCounterSlots> counters;
 };
 
-/// The kernel's totals for a thread, at one instant.
-struct SchedulerTimes {
-  Cycles time;
-  std::uint64_t running_ns;
-  std::uint64_t runnable_ns;
-};
-
 /// Serves one thread at a time. The ring runs on from each thread to the next.
 struct alignas(kPageBytes) ThreadArea {
   std::atomic<std::int32_t> tid;  ///< 0 while free; written after `at_start`
@@ -84,12 +77,13 @@ struct alignas(kPageBytes) ThreadArea {
   std::array<std::uint64_t, kRingWords> ring;
 };
 
+inline constexpr std::size_t kRecordWords = sizeof(SampleRecord) / sizeof(std::uint64_t);
+
 enum class Trouble : std::uint8_t {
   no_unwinder,
   no_timer,
   too_many_threads,
   too_many_modules,
-  signal_taken,
   no_papi,
   program_uses_papi,
   counters_closed,
