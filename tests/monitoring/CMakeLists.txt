@@ -1,0 +1,1 @@
+laggard_library(laggard_test_monitoring laggard_test_support)

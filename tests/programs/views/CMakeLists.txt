@@ -1,0 +1,1 @@
+laggard_mpi_program(steered steered.c)
