@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace laggard {
+
+/// The frame that stands, in call paths, between a region's body and the code that started it.
+inline constexpr std::string_view kParallelRegionName = "(parallel region)";
 
 /// A rank's OpenMP threads, the main one included.
 struct ThreadObservation {

@@ -1,0 +1,2 @@
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
+laggard_library(laggard_symbols PkgConfig::LIBDW fmt::fmt)
