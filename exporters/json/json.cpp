@@ -137,7 +137,7 @@ class Writer {
   [[nodiscard]] JsonObject waits(const WaitSeconds& seconds) const {
     JsonObject object;
     for (int kind = 0; kind < WaitKind_ARRAYSIZE; ++kind) {
-      std::move(object).add(key_of(static_cast<WaitKind>(kind)), from_ticks(seconds.by_kind[kind]));
+      object.put(key_of(static_cast<WaitKind>(kind)), from_ticks(seconds.by_kind[kind]));
     }
     return object;
   }

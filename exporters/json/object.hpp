@@ -18,8 +18,10 @@ class JsonObject {
  public:
   JsonObject() { members().reserve(kUsualMembers); }
 
+  void put(std::string_view key, Json value) { members().emplace_back(key, std::move(value)); }
+
   JsonObject&& add(std::string_view key, Json value) && {
-    members().emplace_back(key, std::move(value));
+    put(key, std::move(value));
     return std::move(*this);
   }
   JsonObject&& add(std::string_view key, JsonObject&& value) && {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <string_view>
+#include <tuple>
 
 #include "reducer/analysis/figures.hpp"
 
@@ -18,7 +19,10 @@ constexpr double kElapsedNoiseShare = 0.02;
 struct Subject {
   std::string_view kind;
   std::string_view name;
-  auto operator<=>(const Subject&) const = default;
+
+  bool operator<(const Subject& other) const {
+    return std::tie(kind, name) < std::tie(other.kind, other.name);
+  }
 };
 
 struct Timings {

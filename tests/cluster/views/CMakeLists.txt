@@ -1,0 +1,1 @@
+laggard_test(views_cluster_test cluster laggard_test_monitoring)
