@@ -1,0 +1,1 @@
+laggard_library(laggard_threads laggard_findings)

@@ -1,0 +1,1 @@
+laggard_test(threads_test unit laggard_threads)
