@@ -42,8 +42,11 @@ Nanos end_of_reverse_wait(const Trail& culprit, RankId witness, Nanos from, Nano
 /// Gathers the rows of one node, in which several accounts may share a path.
 class CauseRows {
  public:
+  explicit CauseRows(double scale) : scale_(scale) {}
+
   void add(const Damage& damage, RankId culprit, RegionId region, double share,
            const PathShare& path) {
+    share *= scale_;
     if (damage.seconds() * share <= 0) {
       return;
     }
@@ -84,6 +87,7 @@ class CauseRows {
   }
 
  private:
+  double scale_;
   std::unordered_map<RowKey, Cause> rows_;
 };
 
@@ -207,7 +211,7 @@ void Ledger::close_small_accounts() {
       });
 }
 
-std::vector<Cause> Ledger::causes() const {
+std::vector<Cause> Ledger::causes(double scale) const {
   std::unordered_map<RowKey, Damage> received;
   std::map<RegionId, Comparison> pooled;
   for (const auto& [region, small] : small_accounts_) {
@@ -228,7 +232,7 @@ std::vector<Cause> Ledger::causes() const {
     pooled_explanations[region] = comparison.explanation();
   }
 
-  CauseRows rows;
+  CauseRows rows(scale);
   for (const auto& [key, account] : accounts_) {
     Damage damage;
     damage.add(account.damage, 1 - account.explanation.passed_on, false);
@@ -275,12 +279,12 @@ RankId Ledger::upstream_of(RankId waiter) const {
   return costs.empty() ? kNoRank : heaviest(costs, total_of_cost)->first;
 }
 
-void Ledger::write_culprits(Profile& profile) const {
+void Ledger::write_culprits(Profile& profile, double scale) const {
   for (const auto& [rank, cost] : after_passing_on(by_culprit_)) {
     Culprit& row = *profile.add_culprits();
     row.set_rank(rank);
-    row.set_direct_seconds(cost.direct);
-    row.set_propagated_seconds(cost.propagated);
+    row.set_direct_seconds(cost.direct * scale);
+    row.set_propagated_seconds(cost.propagated * scale);
   }
 }
 

@@ -24,8 +24,8 @@ class Ledger {
   /// The rank behind most of a local rank's waiting.
   [[nodiscard]] RankId upstream_of(RankId waiter) const;
 
-  [[nodiscard]] std::vector<Cause> causes() const;
-  void write_culprits(Profile& profile) const;
+  [[nodiscard]] std::vector<Cause> causes(double scale) const;
+  void write_culprits(Profile& profile, double scale) const;
   void write_waited_for(Rank& rank) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reducer/model/rows.hpp"
+#include "reducer/model/spread.hpp"
 
 namespace laggard {
 namespace {
@@ -111,8 +112,14 @@ void NodeProfile::write_names(Profile& profile, Extent extent) {
                 });
 }
 
+// What was blamed must shrink with the waits, where those were cut to fit the time in MPI.
+double NodeProfile::scale_of_waits(const Profile& profile) const {
+  const double unscaled = waits_.unscaled_seconds();
+  return unscaled > 0 ? total_of(profile.totals().waits()) / unscaled : 1;
+}
+
 void NodeProfile::write_causes(Profile& profile, Extent extent) {
-  for (Cause& cause : ledger_.causes()) {
+  for (Cause& cause : ledger_.causes(scale_of_waits(profile))) {
     *profile.add_causes() = std::move(cause);
   }
   if (extent == Extent::everything) {
@@ -143,7 +150,7 @@ void NodeProfile::write_detail(Profile& profile) {
     rows.push_back(&row);
   }
   samples_.write_functions(rows, within_memory(kFunctionsPerRank, world_size));
-  ledger_.write_culprits(profile);
+  ledger_.write_culprits(profile, scale_of_waits(profile));
   timeline_.write_to(*profile.mutable_timeline());
 }
 

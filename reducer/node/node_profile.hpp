@@ -33,12 +33,13 @@ class NodeProfile {
   void add_clock_error(Nanos error);
 
   [[nodiscard]] Profile profile(Extent extent);
-  [[nodiscard]] double latest_useful_shares() const { return ranks_.latest_useful_shares(); }
+  [[nodiscard]] const RankTotals& ranks() const { return ranks_; }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   [[nodiscard]] TimelineRecorder& timeline() { return timeline_; }
 
  private:
   void write_names(Profile& profile, Extent extent);
+  [[nodiscard]] double scale_of_waits(const Profile& profile) const;
   void write_causes(Profile& profile, Extent extent);
   void write_detail(Profile& profile);
 

@@ -122,12 +122,14 @@ double RankTotals::share(const Mark& from, const Mark& to, double Mark::*seconds
   return elapsed > 0 ? std::clamp((to.*seconds - from.*seconds) / elapsed, 0.0, 1.0) : 0;
 }
 
-double RankTotals::latest_useful_shares() const {
-  double sum = 0;
-  for (const std::deque<Mark>& marks : marks_) {
-    sum += share(marks[marks.size() - 2], marks.back(), &Mark::useful_seconds);
+UsefulShares RankTotals::useful_shares(std::size_t index) const {
+  const std::deque<Mark>& marks = marks_[index];
+  UsefulShares shares;
+  for (std::size_t mark = 1; mark < marks.size(); ++mark) {
+    shares.latest = share(marks[mark - 1], marks[mark], &Mark::useful_seconds);
+    shares.least = std::min(shares.least, shares.latest);
   }
-  return sum;
+  return shares;
 }
 
 Rank RankTotals::row(std::size_t index, const Observation& observation) const {

@@ -13,6 +13,11 @@
 
 namespace laggard {
 
+struct UsefulShares {
+  double latest = 0;
+  double least = 1;  ///< of the recent intervals
+};
+
 /// Each rank's times, and the node's part of the job's totals.
 class RankTotals {
  public:
@@ -21,8 +26,7 @@ class RankTotals {
 
   /// Marks the end of an interval, for the recent figures.
   void mark(std::span<const Observation> observations, Nanos now);
-  /// The sum over ranks of the share of the latest interval that was useful.
-  [[nodiscard]] double latest_useful_shares() const;
+  [[nodiscard]] UsefulShares useful_shares(std::size_t index) const;
 
   [[nodiscard]] Totals totals(std::span<const Observation> observations) const;
   [[nodiscard]] Rank row(std::size_t index, const Observation& observation) const;

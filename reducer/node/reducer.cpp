@@ -297,7 +297,10 @@ bool Reducer::report() {
   report.set_load(std::max(traffic / (kTrafficPerSecond * to_seconds(interval_)),
                            std::exchange(was_overrun_, false) ? 2.0 : 0.0));
   report.set_has_live_ranks(host_.has_live_ranks());
-  report.set_useful_share_sum(node_.profile.latest_useful_shares());
+  for (std::size_t index = 0; index < ranks_known_; ++index) {
+    report.set_useful_share_sum(report.useful_share_sum() +
+                                node_.profile.ranks().useful_shares(index).latest);
+  }
   for (const auto& [agent, child] : children_) {
     report.set_load(
         std::max(report.load(), child.report.window() == window_ ? child.report.load() : 0));

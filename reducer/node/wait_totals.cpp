@@ -119,6 +119,14 @@ Waits WaitTotals::of_rank(const Observation& observation) const {
   return waits;
 }
 
+double WaitTotals::unscaled_seconds() const {
+  double seconds = 0;
+  for (const auto& [id, rank] : ranks_) {
+    seconds += total_of(rank.waits);
+  }
+  return seconds;
+}
+
 Waits WaitTotals::of_region(RegionId region) const {
   const auto entry = regions_.find(region);
   return entry == regions_.end() ? Waits{} : with_shared_error(entry->second, ranks_.size());

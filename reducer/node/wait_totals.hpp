@@ -20,6 +20,8 @@ class WaitTotals {
 
   /// Scaled down if need be, so that the estimates never exceed the measured time in MPI.
   [[nodiscard]] Waits of_rank(const Observation& observation) const;
+  /// Of all ranks, before any scaling.
+  [[nodiscard]] double unscaled_seconds() const;
   [[nodiscard]] Waits of_region(RegionId region) const;
   /// Books the time in MPI of windows that the agent slept through.
   void add_unjudged(double seconds);

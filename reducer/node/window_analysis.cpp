@@ -7,12 +7,23 @@ namespace {
 
 constexpr double kShareForJudging = 0.75;
 
+Standings update_standings(NodeState& node) {
+  std::size_t index = 0;
+  for (const RankRecords& records : node.records.ranks()) {
+    const UsefulShares shares = node.profile.ranks().useful_shares(index++);
+    node.pace.set_shares(records.rank, static_cast<float>(shares.latest),
+                         static_cast<float>(shares.least));
+  }
+  return node.pace.standings();
+}
+
 }  // namespace
 
 WindowAnalysis::WindowAnalysis(const Network& network, NodeState& node, Window window,
                                std::set<AgentId> awaited_children, Nanos clock_error)
     : node_(node),
-      judge_(network, node.records, std::move(window), std::move(awaited_children), clock_error) {
+      judge_(network, node.records, update_standings(node), std::move(window),
+             std::move(awaited_children), clock_error) {
   node_.trails.begin_window(judge_.result().window);
 }
 
@@ -30,11 +41,13 @@ void WindowAnalysis::advance(double elapsed, bool is_last) {
   const bool has_trails = node_.trails.advance(judge_);
   if (stage_ == Stage::explaining && (has_trails || elapsed >= 1)) {
     node_.profile.explain_waits(judge_.result(), spans_, node_.trails, is_last);
+    node_.pace.check_pacers(node_.trails, window());
     stage_ = Stage::done;
   }
 }
 
 void WindowAnalysis::count_waits() {
+  node_.pace.pass_blame_on(judge_.result(), judge_.standings());
   spans_ = spans_of(judge_.result());
   node_.trails.want(node_.profile.add_waits(judge_.result(), spans_));
   node_.trails.add_spans(spans_);

@@ -3,6 +3,7 @@
 #include <set>
 #include <vector>
 
+#include "reducer/blame/pace.hpp"
 #include "reducer/blame/trails.hpp"
 #include "reducer/node/node_profile.hpp"
 #include "reducer/waits/judge.hpp"
@@ -14,6 +15,7 @@ struct NodeState {
   NodeRecords records;
   Trails trails;
   NodeProfile profile;
+  Pace pace{};
 };
 
 /// Takes one window from the ranks' records to the node's profile: first who waited for whom, then

@@ -35,10 +35,11 @@ std::uint32_t index_of_time(const Window& window, Nanos time) {
 
 }  // namespace
 
-Judge::Judge(const Network& network, NodeRecords& records, Window window,
+Judge::Judge(const Network& network, NodeRecords& records, Standings standings, Window window,
              std::set<AgentId> awaited_children, Nanos clock_error)
     : network_(network),
       records_(records),
+      standings_(std::move(standings)),
       clock_error_(clock_error),
       judged_{std::move(window), {}},
       collectives_(network, records, judged_.window, std::move(awaited_children)),
@@ -122,6 +123,8 @@ void Judge::receive(AgentId from, const wire::Exchange& exchange) {
   chains_.receive(from, exchange.chain_questions(), exchange.chain_answers());
   for (const wire::ChainAnswer& answer : exchange.chain_answers()) {
     informants_.try_emplace(answer.culprit(), from);
+    standings_.try_emplace(answer.culprit(), Standing{answer.useful_share(), answer.steady_share(),
+                                                      answer.pacer(), answer.pacer_share()});
   }
 }
 
@@ -150,6 +153,11 @@ void Judge::advance(double elapsed) {
     }
     wire::ChainAnswer answer;
     answer.set_culprit(*culprit);
+    const Standing& standing = standings_[*culprit];
+    answer.set_useful_share(standing.useful_share);
+    answer.set_steady_share(standing.steady_share);
+    answer.set_pacer(standing.pacer);
+    answer.set_pacer_share(standing.pacer_share);
     return answer;
   });
 }

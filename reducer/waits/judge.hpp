@@ -12,6 +12,7 @@
 #include "reducer/waits/desk.hpp"
 #include "reducer/waits/node_records.hpp"
 #include "reducer/waits/rules.hpp"
+#include "reducer/waits/standing.hpp"
 
 namespace laggard {
 
@@ -19,7 +20,7 @@ namespace laggard {
 /// wait to the rank that was not waiting. It asks other agents, and answers them.
 class Judge {
  public:
-  Judge(const Network& network, NodeRecords& records, Window window,
+  Judge(const Network& network, NodeRecords& records, Standings standings, Window window,
         std::set<AgentId> awaited_children, Nanos clock_error);
 
   void receive(AgentId from, const wire::Exchange& exchange);
@@ -29,6 +30,9 @@ class Judge {
   /// From then on the result is fixed, and what was not resolved is unattributed.
   [[nodiscard]] bool is_done() const { return is_done_; }
   [[nodiscard]] const JudgedWindow& result() const { return judged_; }
+  [[nodiscard]] JudgedWindow& result() { return judged_; }
+  /// Of the local ranks, and of every culprit that was named.
+  [[nodiscard]] const Standings& standings() const { return standings_; }
 
   /// The agent that first named this culprit, and so knows the way to it; or kNoAgent.
   [[nodiscard]] AgentId informant_of(RankId culprit) const;
@@ -81,6 +85,7 @@ class Judge {
 
   const Network& network_;
   NodeRecords& records_;
+  Standings standings_;
   Nanos clock_error_;
   JudgedWindow judged_;
   Collectives collectives_;

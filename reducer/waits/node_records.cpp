@@ -6,8 +6,7 @@
 namespace laggard {
 namespace {
 
-constexpr std::size_t kMaxChannelsPerNode = 200'000;
-constexpr std::size_t kMaxChannelsPerRank = 20'000;
+constexpr std::size_t kMaxChannels = 100'000;
 
 void append_call(std::vector<TickedCall>& calls, std::vector<Need>& needs, TickedCall call,
                  const std::vector<Need>& from) {
@@ -21,6 +20,7 @@ void append_call(std::vector<TickedCall>& calls, std::vector<Need>& needs, Ticke
 
 void NodeRecords::add(std::span<const Observation> observations, Nanos now, Nanos horizon,
                       Nanos ticks_began) {
+  std::size_t channels = 0;
   for (const Observation& observation : observations) {
     RankRecords& records = records_of(observation, ticks_began);
     records.mpi_threads = std::max(observation.mpi_threads, 1U);
@@ -31,13 +31,17 @@ void NodeRecords::add(std::span<const Observation> observations, Nanos now, Nano
       add_membership(records, membership, now);
     }
     records.posts.add(observation, now, horizon);
-    records.posts.limit_channels(
-        std::min(kMaxChannelsPerRank, kMaxChannelsPerNode / observations.size()));
+    channels += records.posts.channel_count();
     std::erase_if(records.calls, [](const TickedCall& call) { return call.exit == kNever; });
     for (const TickedCall& call : observation.calls) {
       append_call(records.calls, records.needs, call, observation.needs);
     }
     traffic_ += observation.posts.size() + observation.calls.size() + observation.needs.size();
+  }
+  if (channels > kMaxChannels) {
+    for (RankRecords& records : ranks_) {
+      records.posts.limit_channels(kMaxChannels / ranks_.size());
+    }
   }
 }
 

@@ -36,6 +36,7 @@ class PostHistory {
   void limit_channels(std::size_t limit);
 
   [[nodiscard]] wire::PostAnswer answer(const wire::PostQuestion& question) const;
+  [[nodiscard]] std::size_t channel_count() const { return channels_.size(); }
   [[nodiscard]] const Gap& gap() const { return gap_; }
 
   /// The reference holds until `forget`, if `is_group` is set on it.

@@ -136,6 +136,9 @@ void SimulatedCluster::run_until(Nanos end) {
 }
 
 void SimulatedCluster::finish(bool signal_all) {
+  for (const auto& agent : agents_) {
+    agent->node.ranks_end = now_;
+  }
   for (std::size_t index = 0; index < (signal_all ? agents_.size() : 1); ++index) {
     agents_[index]->reducer->request_stop();
     agents_[index]->wake_at = now_;
@@ -145,6 +148,11 @@ void SimulatedCluster::finish(bool signal_all) {
 
 void SimulatedCluster::set_frozen(int node, bool is_frozen) {
   agents_[node]->is_frozen = is_frozen;
+}
+
+void SimulatedCluster::remove_agent(int node) {
+  set_frozen(node, true);
+  agents_[node]->reducer.reset();
 }
 
 SimulatedNode& SimulatedCluster::node(int index) {

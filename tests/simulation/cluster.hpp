@@ -37,10 +37,14 @@ class SimulatedCluster {
   SimulatedCluster& operator=(const SimulatedCluster&) = delete;
 
   void run_for(double seconds);
-  /// Stops the root, or each agent, and runs until those that are awake have finished.
+  /// Ends the ranks, stops the root, or each agent, and runs until those that are awake have
+  /// finished.
   void finish(bool signal_all = false);
   /// A frozen agent does nothing, and its messages wait.
   void set_frozen(int node, bool is_frozen);
+
+  /// Frees its reducer, to tell how much memory that held.
+  void remove_agent(int node);
 
   [[nodiscard]] SimulatedNode& node(int index);
   [[nodiscard]] AgentUsage& usage(int index);

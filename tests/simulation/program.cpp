@@ -52,6 +52,11 @@ Course::Course(Program program, Nanos start)
       times_(program_.ranks, start),
       events_(program_.ranks) {}
 
+void Course::keep_only(RankId first, std::uint32_t count) {
+  first_kept_ = first;
+  events_.resize(count);
+}
+
 std::deque<Event>& Course::events(RankId rank, Nanos time) {
   while (times_[rank] <= time) {
     for (std::size_t index = 0; index < program_.phases.size(); ++index) {
@@ -59,7 +64,7 @@ std::deque<Event>& Course::events(RankId rank, Nanos time) {
     }
     ++step_;
   }
-  return events_[rank];
+  return events_[rank - first_kept_];
 }
 
 void Course::play(std::uint16_t index) {
@@ -78,9 +83,9 @@ void Course::play(std::uint16_t index) {
     play_collective(phase, events);
   }
   for (std::size_t rank = 0; rank < events.size(); ++rank) {
-    if (events[rank].end > events[rank].begin) {
-      times_[rank] = events[rank].end;
-      events_[rank].push_back(events[rank]);
+    times_[rank] = events[rank].end;
+    if (events[rank].end > events[rank].begin && rank - first_kept_ < events_.size()) {
+      events_[rank - first_kept_].push_back(events[rank]);
     }
   }
 }

@@ -67,6 +67,9 @@ class Course {
   [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] Nanos start() const { return start_; }
 
+  /// Saves the memory for the events of all other ranks.
+  void keep_only(RankId first, std::uint32_t count);
+
   /// The rank's events that have not been taken off, up to `time` at least.
   std::deque<Event>& events(RankId rank, Nanos time);
 
@@ -78,6 +81,7 @@ class Course {
   Program program_;
   Nanos start_;
   std::uint32_t step_ = 0;
+  RankId first_kept_ = 0;
   std::vector<Nanos> times_;
   std::vector<std::deque<Event>> events_;
 };

@@ -148,7 +148,7 @@ void SimulatedNode::start_ranks() {
 }
 
 std::span<const Observation> SimulatedNode::read_ranks(bool /*want_detail*/) {
-  const Nanos now = true_time_();
+  const Nanos now = std::min(true_time_(), ranks_end);
   if (now < course_.start()) {
     return {};
   }
@@ -178,6 +178,7 @@ std::span<const Observation> SimulatedNode::read_ranks(bool /*want_detail*/) {
 void SimulatedNode::read_rank(std::size_t index, Nanos now) {
   Observation& observation = observations_[index];
   observation.end = to_job(now);
+  observation.state = now == ranks_end ? RankState::exited : RankState::running;
   std::deque<Event>& events = course_.events(observation.rank, now);
   std::vector<const Event*> latest(sites_.size());
   for (const Event& event : events) {

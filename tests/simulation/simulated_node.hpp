@@ -29,7 +29,9 @@ class SimulatedNode final : public Host {
   void fill_ticks(Window& window, unsigned level) override;
   void instruct_ranks(const ClockFit& clock, unsigned level, Nanos from) override;
   std::span<const Observation> read_ranks(bool want_detail) override;
-  bool has_live_ranks() override { return true_time_() >= course_.start(); }
+  bool has_live_ranks() override {
+    return true_time_() >= course_.start() && true_time_() < ranks_end;
+  }
   void tell_load_balance(double /*ratio*/) override {}
   void kill_ranks() override {}
   void checkpoint(Profile& own, bool /*is_last*/) override;
@@ -41,6 +43,7 @@ class SimulatedNode final : public Host {
 
   Names names;
   std::vector<WaitSeconds> true_waits;  ///< by local rank, up to the last read
+  Nanos ranks_end = kNever;
   bool keeps_shard = true;
   Profile shard;
   std::optional<Profile> result;

@@ -95,6 +95,34 @@ TEST(Blame, PassesThroughInnocentRanksOnOtherNodes) {
   }
 }
 
+TEST(Blame, CrossesAHaloOfManyRanksAndStaysInsideEachEnsembleMember) {
+  const auto two_rings = [](RankId rank) {
+    const RankId first = rank / 64 * 64;
+    return std::vector{first + (rank + 1) % 64, first + (rank + 63) % 64};
+  };
+  const Profile result = result_of({128,
+                                    {work_on(9, "slow", 0.01), work_on(100, "other", 0.01),
+                                     work("balanced", 0.015), halo(two_rings)}},
+                                   20, {8, 4});
+  EXPECT_NEAR(blame_share(result, "slow", 9), 0.47, 0.04);
+  EXPECT_NEAR(blame_share(result, "other", 100), 0.47, 0.04);
+}
+
+TEST(Blame, MovesOnWhenAnotherRankStartsToSetThePace) {
+  const auto slow_while = [](RankId slow, bool is_early) {
+    return [=](RankId rank, std::uint64_t step) {
+      return rank == slow && (step < 400) == is_early ? 0.01 : 0;
+    };
+  };
+  const Profile result =
+      result_of({16,
+                 {work("early", slow_while(2, true)), work("late", slow_while(11, false)),
+                  work("balanced", 0.015), halo(ring_of(16))}},
+                30);
+  EXPECT_NEAR(blame_share(result, "early", 2), 1.0 / 3, 0.07);
+  EXPECT_NEAR(blame_share(result, "late", 11), 2.0 / 3, 0.1);
+}
+
 TEST(Blame, FindsTheFunctionWhenTheSlowRankChangesEveryStep) {
   for (const std::uint32_t ranks : {4, 256}) {
     const auto turn = [ranks](RankId rank, std::uint64_t step) {
@@ -182,7 +210,7 @@ TEST(Tree, DeadInnerAgentLeavesTheOthersReportingAndNoWrongBlame) {
   }
   const Profile merged = merge_profiles(shards);
   ASSERT_EQ(merged.ranks_size(), 16);
-  EXPECT_GT(to_seconds(merged.ranks(5).end_ns() - merged.ranks(5).start_ns()), 20);
+  EXPECT_NEAR(to_seconds(merged.ranks(5).end_ns() - merged.ranks(5).start_ns()), 20, 0.01);
   EXPECT_GT(merged.totals().waits().unattributed_seconds(), 10);
   EXPECT_LT(blame_share(merged, "balanced"), 0.02);
 }

@@ -1,0 +1,9 @@
+add_executable(scale_simulated simulated.cpp)
+target_link_libraries(scale_simulated PRIVATE laggard_simulation fmt::fmt)
+
+list(GET LAGGARD_MPI_FLAVOURS 0 flavour)
+add_executable(scale_over_mpi over_mpi.cpp)
+target_link_libraries(scale_over_mpi PRIVATE laggard_simulation laggard_transport_${flavour} fmt::fmt)
+
+set_target_properties(scale_simulated scale_over_mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                                ${LAGGARD_PROGRAM_DIR})
