@@ -94,7 +94,7 @@ void merge_episode(Timeline& into, const Episode& from) {
     return;
   }
   const auto version_of = [](const Episode& episode) {
-    return std::tuple(episode.window(), episode.tick_offsets_us_size());
+    return std::tuple(episode.window(), episode.ticks());
   };
   if (version_of(*known) < version_of(from)) {
     *known = from;

@@ -17,6 +17,9 @@ inline constexpr std::size_t kMaxTimelineGroups = 128;
 /// An episode of more ranks keeps those that waited least and those that waited most.
 inline constexpr std::size_t kMaxEpisodeRanks = 128;
 
+/// An episode is the start of its window, if that has more ticks.
+inline constexpr std::size_t kMaxEpisodeTicks = 1024;
+
 /// The slots before the typical episode's hold the worst ones.
 inline constexpr std::uint32_t kTypicalEpisodeSlot = 3;
 

@@ -1,13 +1,11 @@
 #include "reducer/timeline/timeline_recorder.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <vector>
 
 namespace laggard {
 namespace {
 
-constexpr Nanos kNanosPerMicro = 1000;
 constexpr std::size_t kMaxRecentSamples = 1024;
 // Samples closer than this add little to an episode, and would shorten the recent past.
 constexpr Nanos kMinSampleGap = 7'000'000;
@@ -59,16 +57,9 @@ void start_episode(const Window& window, Episode& episode) {
   episode.Clear();
   episode.set_window(window.number);
   episode.set_start_ns(window.start);
-  episode.set_end_ns(window.end);
-  for (const TickTime& tick : window.ticks) {
-    const Nanos offset_us = std::max<Nanos>(tick.time - window.start, 0) / kNanosPerMicro;
-    if (episode.tick_offsets_us_size() == TimelineRecorder::kMaxEpisodeTicks ||
-        offset_us > std::numeric_limits<std::uint32_t>::max()) {
-      episode.set_end_ns(tick.time);
-      break;
-    }
-    episode.add_tick_offsets_us(static_cast<std::uint32_t>(offset_us));
-  }
+  episode.set_ticks(std::min(window.ticks.size(), kMaxEpisodeTicks));
+  episode.set_end_ns(window.ticks.size() > kMaxEpisodeTicks ? window.ticks[kMaxEpisodeTicks].time
+                                                            : window.end);
 }
 
 }  // namespace
@@ -99,7 +90,7 @@ void TimelineRecorder::add_window(const JudgedWindow& judged) {
   const Window& window = judged.window;
   Episode& episode = recent_[windows_seen_++ % kRecentWindows];
   start_episode(window, episode);
-  const auto ticks = static_cast<std::size_t>(episode.tick_offsets_us_size());
+  const auto ticks = std::size_t{episode.ticks()};
 
   std::vector<RankId> seen;
   for (const JudgedThread& thread : judged.threads) {
@@ -140,19 +131,17 @@ void TimelineRecorder::keep_episode(std::uint64_t window_number, std::uint32_t s
 
 void TimelineRecorder::add_recent_samples(const RankRecord& record, const Episode& episode,
                                           EpisodeRow& row) {
-  const auto& offsets = episode.tick_offsets_us();
   for (const FunctionSample& sample : record.recent_samples) {
     if (sample.time < episode.start_ns() || sample.time >= episode.end_ns()) {
       continue;
     }
-    const Nanos offset_us = (sample.time - episode.start_ns()) / kNanosPerMicro;
     const auto function =
         std::ranges::find(row.functions(), sample.function) - row.functions().begin();
     if (function == row.functions_size()) {
       row.add_functions(sample.function);
     }
-    row.add_sample_ticks(std::lower_bound(offsets.begin(), offsets.end(), offset_us) -
-                         offsets.begin());
+    row.add_sample_ticks((sample.time - episode.start_ns()) * episode.ticks() /
+                         (episode.end_ns() - episode.start_ns()));
     row.add_sample_functions(function);
   }
 }

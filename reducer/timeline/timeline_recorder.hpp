@@ -20,8 +20,6 @@ class TimelineRecorder {
  public:
   /// How many windows back `keep_episode` can reach.
   static constexpr std::size_t kRecentWindows = 4;
-  /// An episode is the start of its window, if that has more ticks.
-  static constexpr std::size_t kMaxEpisodeTicks = 1024;
 
   /// Takes an observation's `start` and `end`, before its samples. Without it, ticks before
   /// MPI_Init and after a rank's death would count as computing.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tests/unit/timeline/random_run.hpp"
+#include "tests/synthetic_timeline/random_run.hpp"
 
 namespace laggard::test {
 namespace {

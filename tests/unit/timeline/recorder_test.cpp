@@ -2,7 +2,8 @@
 
 #include <limits>
 
-#include "tests/unit/timeline/random_run.hpp"
+#include "reducer/model/timeline_spans.hpp"
+#include "tests/synthetic_timeline/random_run.hpp"
 
 namespace laggard::test {
 namespace {
@@ -150,17 +151,17 @@ TEST_F(TimelineRecording, AnEpisodeSaysWhoWaitedForWhomAndWhatRan) {
 
   const Episode episode = written().episodes(0);
   EXPECT_EQ(episode.slot(), 2U);
-  EXPECT_EQ(episode.tick_offsets_us(2), 625'000U);
+  EXPECT_EQ(episode.ticks(), 4U);
   ASSERT_EQ(episode.rows_size(), 1);
-  const EpisodeRow& row = episode.rows(0);
-  const TickLabel& label = row.labels(static_cast<int>(row.tick_labels(2)));
-  EXPECT_EQ(label.layer(), kWaitingLayer);
-  EXPECT_EQ(label.wait_kind(), LATE_RECEIVER);
-  EXPECT_EQ(label.site(), 77U);
-  ASSERT_EQ(row.waiting_ticks(), 1U);
-  EXPECT_EQ(row.partners(0), 5);
-  EXPECT_EQ(row.culprits(0), 9);
-  EXPECT_EQ(row.functions(static_cast<int>(row.sample_functions(0))), id_of_text("work"));
+  const std::vector<TickSpan> spans = spans_of(episode, episode.rows(0));
+  ASSERT_EQ(spans.size(), 3U);
+  EXPECT_EQ(spans[0].doing, (Doing{.function = id_of_text("work")}));
+  EXPECT_EQ(
+      spans[1].doing,
+      (Doing{
+          .layer = kWaitingLayer, .kind = LATE_RECEIVER, .site = 77, .partner = 5, .culprit = 9}));
+  EXPECT_EQ(start_of_tick(episode, spans[1].first_tick), kRunStart + kSecond / 2);
+  EXPECT_EQ(spans[1].end_tick, 3U);
 }
 
 TEST_F(TimelineRecording, AWindowThatIsGoneIsNotKept) {
@@ -175,7 +176,7 @@ TEST_F(TimelineRecording, ALongWindowIsKeptFromItsStart) {
   recorder.add_window(steady_window(0, 4096, {}));
   recorder.keep_episode(0, 0);
   const Episode episode = written().episodes(0);
-  EXPECT_EQ(episode.tick_offsets_us_size(), TimelineRecorder::kMaxEpisodeTicks);
+  EXPECT_EQ(episode.ticks(), kMaxEpisodeTicks);
   EXPECT_NEAR(to_seconds(episode.end_ns() - episode.start_ns()), 0.25, 0.001);
 }
 

@@ -53,6 +53,15 @@ inline RowTotals totals_of(const TimelineRow& row) {
   return totals;
 }
 
+inline std::vector<PathId> numbered_paths(Names& names, int count) {
+  std::vector<PathId> paths;
+  paths.reserve(count);
+  for (int number = 0; number < count; ++number) {
+    paths.push_back(names.add_path(0, names.add_function(std::to_string(number), "", ""), true));
+  }
+  return paths;
+}
+
 struct RandomRun {
   std::uint64_t seed = 1;
   RankId first_rank = 0;
@@ -69,12 +78,7 @@ struct RandomRun {
   Timeline record() {
     TimelineRecorder recorder;
     Names names;
-    std::vector<PathId> paths;
-    paths.reserve(functions);
-    for (int function = 0; function < functions; ++function) {
-      paths.push_back(
-          names.add_path(0, names.add_function(std::to_string(function), "", ""), true));
-    }
+    const std::vector<PathId> paths = numbered_paths(names, functions);
     for (int number = 0; number < windows; ++number) {
       JudgedWindow judged{window_of(number, ticks, window_length), {}};
       for (RankId rank = first_rank; rank < first_rank + ranks; ++rank) {

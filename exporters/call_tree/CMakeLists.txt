@@ -1,0 +1,1 @@
+laggard_library(laggard_call_tree laggard_analysis)

@@ -1,0 +1,1 @@
+laggard_library(laggard_csv laggard_json fmt::fmt)

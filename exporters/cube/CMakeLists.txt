@@ -1,0 +1,1 @@
+laggard_library(laggard_cube laggard_archive laggard_call_tree laggard_export_common fmt::fmt)

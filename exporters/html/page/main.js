@@ -1,0 +1,20 @@
+import { setUpCharts } from "./charts.js";
+import { showEfficiency } from "./efficiency.js";
+import { showFindings } from "./findings.js";
+import { showFlameGraph } from "./flame.js";
+import { showFunctions } from "./functions.js";
+import { showMpi } from "./mpi.js";
+import { showPlaces } from "./places.js";
+import { showTimeline } from "./timeline.js";
+import { showAbout, showVerdict } from "./verdict.js";
+
+setUpCharts();
+showVerdict();
+showFindings();
+showEfficiency();
+showTimeline();
+showFlameGraph();
+showFunctions();
+showPlaces();
+showMpi();
+showAbout();

@@ -1,0 +1,2 @@
+laggard_library(laggard_perfetto laggard_trace)
+laggard_add_protos(laggard_perfetto)

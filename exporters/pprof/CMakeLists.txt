@@ -1,0 +1,3 @@
+laggard_library(laggard_pprof laggard_analysis laggard_call_tree laggard_export_common)
+laggard_add_protos(laggard_pprof)
+target_link_libraries(laggard_pprof PRIVATE laggard_archive)

@@ -1,0 +1,1 @@
+laggard_library(laggard_trace laggard_findings laggard_export_common fmt::fmt)

@@ -1,0 +1,3 @@
+laggard_test(
+  exports_test integration laggard_csv laggard_cube laggard_folded laggard_html laggard_otf2
+  laggard_perfetto laggard_pprof laggard_store laggard_synthetic_timeline laggard_test_support)

@@ -1,0 +1,5 @@
+laggard_library(laggard_synthetic_timeline laggard_synthetic laggard_timeline)
+
+add_executable(synthetic-result main.cpp)
+target_link_libraries(synthetic-result PRIVATE laggard_synthetic_timeline laggard_store)
+set_target_properties(synthetic-result PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LAGGARD_PROGRAM_DIR})
