@@ -12,6 +12,7 @@ include(MpiLibraries)
 include(Targets)
 
 laggard_add_folders(sampler reducer exporters agent)
+include(Install)
 
 option(LAGGARD_BUILD_TESTS "Build the tests, benchmarks and examples" ON)
 if(LAGGARD_BUILD_TESTS)

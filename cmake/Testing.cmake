@@ -3,6 +3,8 @@ include(GoogleTest)
 
 set(LAGGARD_PROGRAM_DIR ${PROJECT_BINARY_DIR}/programs)
 
+add_custom_target(unit_tests)
+
 # laggard_test(NAME LABEL DEPENDENCY...): one GoogleTest program of the folder's *_test.cpp files.
 # LABEL is unit, integration or cluster.
 function(laggard_test name label)
@@ -11,6 +13,9 @@ function(laggard_test name label)
   target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${label} TIMEOUT 180)
+  if(label STREQUAL unit)
+    add_dependencies(unit_tests ${name})
+  endif()
 endfunction()
 
 # laggard_mpi_program(NAME SOURCE...): builds programs/NAME-FLAVOUR for each MPI library.

@@ -235,7 +235,7 @@ CLI::App* add_diff(CLI::App& app, DiffOptions& options) {
   command->add_option("DIR", options.folders, "Two or more result folders")
       ->required()
       ->expected(2, -1);
-  command->add_option("--format", options.format, "text (default) or json")
+  command->add_option("--format", options.format, "One of text, json (default: text)")
       ->type_name("FORMAT")
       ->check(CLI::IsMember({"text", "json"}).description(""));
   command
