@@ -107,6 +107,7 @@ class Writer {
                             .add("cause", texts_json(verdict.cause))
                             .text("prediction", verdict.prediction))
         .add("efficiency", efficiency_json(analysis_.efficiency))
+        .add("threads", threads())
         .add("time", time())
         .add("causes", array_of(analysis_.blame.causes, cause_json))
         .add("findings", array_of(analysis_.findings, finding_json))
@@ -193,6 +194,24 @@ class Writer {
         .add("minor_cause_seconds", from_ticks(analysis_.blame.minor_seconds))
         .add("unexplained_seconds", from_ticks(analysis_.blame.unexplained_seconds))
         .add("preempted_seconds", split.preempted_seconds);
+  }
+
+  [[nodiscard]] Json threads() const {
+    if (!analysis_.threads) {
+      return {};
+    }
+    const ThreadEfficiency& threads = *analysis_.threads;
+    return JsonObject()
+        .add("count", threads.threads)
+        .maybe("hybrid_parallel", analysis_.efficiency.hybrid_parallel)
+        .add("openmp", threads.openmp)
+        .add("serial", threads.serial)
+        .add("region", threads.region)
+        .add("barrier_seconds", threads.barrier_seconds)
+        .add("lock_seconds", threads.lock_seconds)
+        .add("serial_idle_seconds", threads.serial_idle_seconds)
+        .add("mpi_idle_seconds", threads.mpi_idle_seconds)
+        .done();
   }
 
   [[nodiscard]] Json critical_path() const {

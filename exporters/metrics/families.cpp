@@ -142,6 +142,19 @@ void rank_blocks(const Analysis& analysis, SeriesSink& sink) {
   }
 }
 
+void thread_waits(const Analysis& analysis, SeriesSink& sink) {
+  if (analysis.threads) {
+    sink.add(analysis.threads->barrier_seconds, {"barrier"});
+    sink.add(analysis.threads->lock_seconds, {"lock"});
+    sink.add(analysis.threads->serial_idle_seconds, {"serial_idle"});
+    sink.add(analysis.threads->mpi_idle_seconds, {"mpi_idle"});
+  }
+}
+
+void hybrid_efficiency(const Analysis& analysis, SeriesSink& sink) {
+  sink.add(analysis.efficiency.hybrid_parallel);
+}
+
 void counter_events(const Analysis& analysis, SeriesSink& sink) {
   for (std::size_t at = 0; at < analysis.counters.size(); ++at) {
     sink.add(analysis.counters[at], {analysis.job.counters[at]});
@@ -291,6 +304,14 @@ constexpr std::array kFamilies{
            counter_events,
            {"event"},
            kOutliers},
+
+    Family{"thread_wait_seconds_total",
+           "Sampled time that a rank's mean thread lost, summed over ranks.",
+           thread_waits,
+           {"kind"},
+           kOutliers},
+    Family{"run_hybrid_efficiency_ratio",
+           "MPI's parallel efficiency times OpenMP's, over the whole run.", hybrid_efficiency},
 
     Family{"region_seconds_total",
            "Time in a region, summed over ranks.",

@@ -89,6 +89,18 @@ std::string efficiency_text(const Analysis& analysis, bool is_full) {
   return text;
 }
 
+std::string threads_text(const Analysis& analysis) {
+  if (!analysis.threads) {
+    return "";
+  }
+  const ThreadEfficiency& threads = *analysis.threads;
+  return paragraph(
+      "OpenMP      ",
+      fmt::format("{}: efficiency about {:.2f} = serial {:.2f} x region {:.2f}; with MPI, {}",
+                  count_of(threads.threads, "thread"), threads.openmp, threads.serial,
+                  threads.region, format_ratio(analysis.efficiency.hybrid_parallel)));
+}
+
 std::string method_text(const Analysis& analysis) {
   const JobSummary& job = analysis.job;
   std::string text = paragraph(
@@ -200,7 +212,7 @@ std::string to_text(const Analysis& analysis, TextLength length) {
   }
   if (analysis.job.ranks_reporting > 0) {
     add_section(job_text(analysis, kPageWidth) + efficiency_text(analysis, is_full) +
-                time_text(analysis) +
+                threads_text(analysis) + time_text(analysis) +
                 waits_text(analysis.time.waits, is_full ? WaitKind_ARRAYSIZE : kWaitKindsShown) +
                 (is_full ? method_text(analysis) : ""));
   }

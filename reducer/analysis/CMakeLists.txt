@@ -1,1 +1,1 @@
-laggard_library(laggard_analysis laggard_checks laggard_findings)
+laggard_library(laggard_analysis laggard_checks laggard_findings laggard_threads)

@@ -67,6 +67,10 @@ std::vector<Finding> list_findings(const ProfileIndex& index, const Analysis& an
   append(findings, hardware.findings);
   append(findings, find_imbalance(index, analysis, hardware));
   append(findings, find_overheads(analysis));
+  append(findings, thread_findings(index));
+  if (std::ranges::count(findings, "thread_pinning", &Finding::kind) > 0) {
+    std::erase_if(findings, [](const Finding& effect) { return effect.kind == "cpu_contention"; });
+  }
   sort_largest_first(findings, [](const Finding& finding) {
     return is_alarm(finding) ? HUGE_VAL : finding.cost_seconds;
   });

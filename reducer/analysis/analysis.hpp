@@ -9,6 +9,7 @@
 #include "reducer/findings/finding.hpp"
 #include "reducer/model/ids.hpp"
 #include "reducer/model/profile.pb.h"
+#include "reducer/threads/thread_analysis.hpp"
 
 // Every figure that a view shows is worked out here, once. Seconds are summed over ranks unless
 // they are a Range or belong to one rank. What was not measured is an empty optional. Text is as
@@ -69,6 +70,7 @@ struct Efficiency {
   std::optional<double> communication;
   std::optional<double> serialisation;
   std::optional<double> transfer;
+  std::optional<double> hybrid_parallel;  ///< `parallel` times the OpenMP efficiency
 };
 
 /// Where the ranks' time went: core = useful + mpi + runtime, and
@@ -247,6 +249,7 @@ struct Analysis {
   std::vector<Finding> findings;     ///< errors, then costs from the largest, then notes
   std::vector<std::string> notices;  ///< what is missing, unavailable or folded; show them all
   Efficiency efficiency;
+  std::optional<ThreadEfficiency> threads;  ///< if any rank runs OpenMP threads
   RecentSummary recent;
   TimeSplit time;
   Blame blame;

@@ -238,6 +238,10 @@ void add_time_and_efficiency(const Profile& profile, Analysis& analysis) {
   analysis.nodes = summarise_nodes(profile, analysis);
   analysis.time = split_time(profile.totals(), analysis);
   add_efficiency(profile.totals(), analysis);
+  analysis.threads = thread_efficiency(profile);
+  if (analysis.threads && analysis.efficiency.parallel) {
+    analysis.efficiency.hybrid_parallel = *analysis.efficiency.parallel * analysis.threads->openmp;
+  }
   analysis.recent = summarise_recent(profile.totals());
 }
 

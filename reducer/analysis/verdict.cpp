@@ -57,6 +57,13 @@ std::string headline_with_loss(const Analysis& analysis, const Finding& largest)
                        largest.kind == "io_bound" ? "MPI-IO" : "communication",
                        core_share(analysis, time.transfer_seconds), waiting);
   }
+  if (largest.kind.find("thread") != std::string::npos) {
+    const double share = analysis.threads ? 1 - analysis.threads->openmp : 0;
+    return fmt::format(
+        "{} of this job's core time is lost among its threads, and {} is spent in MPI.",
+        core_share(analysis, std::max(largest.cost_seconds, share * time.useful_seconds.sum)),
+        core_share(analysis, time.mpi_seconds));
+  }
   if (!analysis.job.waits_measured) {
     return fmt::format("{} of this job's core time is spent in MPI.",
                        core_share(analysis, time.mpi_seconds));
