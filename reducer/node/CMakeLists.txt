@@ -1,1 +1,1 @@
-laggard_library(laggard_node laggard_blame laggard_checks laggard_timeline)
+laggard_library(laggard_node laggard_blame laggard_checks laggard_threads laggard_timeline)

@@ -31,6 +31,7 @@ void NodeProfile::observe(std::span<const Observation> observations, Nanos now) 
   observations_ = observations;
   observed_at_ = now;
   checks_.add(observations, names_, now);
+  threads_.add(observations, names_);
   for (std::size_t index = 0; index < observations.size(); ++index) {
     const Observation& observation = observations[index];
     samples_.add(index, observation);
@@ -73,6 +74,7 @@ Profile NodeProfile::profile(Extent extent) {
   critical_walk_.write_to(profile, extent == Extent::changes);
   write_causes(profile, extent);
   checks_.write_to(profile);
+  threads_.write_to(profile);
   write_message_sizes(profile, observations_);
   write_regions(profile, observations_, waits_);
   write_notices(profile, observations_);

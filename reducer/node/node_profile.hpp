@@ -12,6 +12,7 @@
 #include "reducer/node/rank_totals.hpp"
 #include "reducer/node/sample_totals.hpp"
 #include "reducer/node/wait_totals.hpp"
+#include "reducer/threads/thread_recorder.hpp"
 #include "reducer/timeline/timeline_recorder.hpp"
 
 namespace laggard {
@@ -54,6 +55,7 @@ class NodeProfile {
   CriticalWalk critical_walk_;
   TimelineRecorder timeline_;
   CheckRecorder checks_;
+  ThreadRecorder threads_;
   std::size_t functions_told_ = 0;
   std::size_t paths_told_ = 0;
   std::unordered_map<RowKey, Cause> causes_told_;
