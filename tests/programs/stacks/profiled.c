@@ -1,0 +1,235 @@
+/* Programs whose profile is known. */
+
+#include <alloca.h>
+#include <dlfcn.h>
+#include <math.h>
+#include <mpi.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+INLINED void inlined_part(void) {
+  BURN(0.2); /* the marked line */
+}
+
+DISTINCT static void larger_part(void) {
+  BURN(0.4);
+  inlined_part();
+}
+
+DISTINCT static void calls_libm(void) {
+  volatile double angle = 1e22;
+  FOR_CPU_SECONDS(0.2) {
+    for (int step = 0; step < 2000; ++step) {
+      angle += sin(angle);
+    }
+  }
+}
+
+DISTINCT static void communicate(void) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  FOR_CPU_SECONDS(0.2) {
+    static double sent[1 << 16];
+    static double received[1 << 16];
+    MPI_Sendrecv(sent, 1 << 16, MPI_DOUBLE, rank, 0, received, 1 << 16, MPI_DOUBLE, rank, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+}
+
+DISTINCT static void compute(void) {
+  larger_part();
+  calls_libm();
+  communicate();
+}
+
+DISTINCT static void compute_and_die(void) {
+  larger_part();
+  raise(SIGKILL);
+}
+
+DISTINCT static void touch_pages(void) {
+  enum { kBytes = 500 * 4096 };
+  for (int round = 0; round < 200; ++round) {
+    char* memory = mmap(NULL, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int offset = 0; offset < kBytes; offset += 4096) {
+      memory[offset] = 1;
+    }
+    munmap(memory, kBytes);
+  }
+}
+
+static void fault_then_compute(void) {
+  touch_pages();
+  larger_part();
+}
+
+static void run_plugins_in_turn(void) {
+  const char* const plugins[][2] = {{FIRST_PLUGIN, "busy_in_first"},
+                                    {SECOND_PLUGIN, "busy_in_second"}};
+  for (int round = 0; round < 4; ++round) {
+    void* plugin = dlopen(plugins[round % 2][0], RTLD_NOW);
+    void (*busy)(void) = dlsym(plugin, plugins[round % 2][1]);
+    FOR_CPU_SECONDS(round % 2 == 0 ? 0.1 : 0.2) {
+      busy();
+    }
+    dlclose(plugin);
+  }
+}
+
+static pthread_barrier_t mpi_has_started;
+static pthread_t early_thread;
+
+DISTINCT static void* in_early_thread(void* unused) {
+  pthread_barrier_wait(&mpi_has_started);
+  BURN(0.3);
+  return unused;
+}
+
+/* It idles for good in the other scenarios, and must not show in their profiles. */
+__attribute__((constructor)) static void start_early_thread(void) {
+  pthread_barrier_init(&mpi_has_started, NULL, 2);
+  REQUIRE(pthread_create(&early_thread, NULL, in_early_thread, NULL) == 0);
+}
+
+static double short_threads_seconds;
+
+DISTINCT static void* in_short_thread(void* unused) {
+  BURN(0.0005);
+  short_threads_seconds += cpu_seconds();
+  return unused;
+}
+
+static void run_unknown_threads(void) {
+  pthread_barrier_wait(&mpi_has_started);
+  pthread_join(early_thread, NULL);
+  for (int count = 0; count < 2000; ++count) {
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, in_short_thread, NULL) == 0);
+    pthread_join(thread, NULL);
+  }
+  printf("in_short_thread %f\n", short_threads_seconds);
+}
+
+DISTINCT static void sleeps(void) {
+  usleep(600000);
+}
+
+DISTINCT static void leave_stale_frames(int depth) {
+  if (depth > 0) {
+    leave_stale_frames(depth - 1);
+  }
+}
+
+/* Only the frame pointer leads out of this frame, and old return addresses lie inside it. */
+DISTINCT static void sleeps_in_sized_frame(size_t bytes) {
+  volatile char* room = alloca(bytes);
+  *room = 0;
+  poll(NULL, 0, 600);
+}
+
+static void* drain_slowly(void* pipe_end) {
+  static char buffer[1 << 16];
+  while (read(*(int*)pipe_end, buffer, sizeof buffer) > 0) {
+    usleep(20000);
+  }
+  return NULL;
+}
+
+DISTINCT static void writes(void) {
+  int ends[2];
+  pthread_t reader;
+  REQUIRE(pipe(ends) == 0 && pthread_create(&reader, NULL, drain_slowly, &ends[0]) == 0);
+  FILE* stream = fdopen(ends[1], "w");
+  static char block[1 << 16];
+  for (int count = 0; count < 30; ++count) {
+    REQUIRE(fwrite(block, sizeof block, 1, stream) == 1);
+  }
+  fclose(stream);
+  pthread_join(reader, NULL);
+}
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t mutex_is_held;
+
+static void* hold_mutex(void* unused) {
+  pthread_mutex_lock(&mutex);
+  pthread_barrier_wait(&mutex_is_held);
+  usleep(600000);
+  pthread_mutex_unlock(&mutex);
+  return unused;
+}
+
+DISTINCT static void locks(void) {
+  pthread_t holder;
+  pthread_barrier_init(&mutex_is_held, NULL, 2);
+  REQUIRE(pthread_create(&holder, NULL, hold_mutex, NULL) == 0);
+  pthread_barrier_wait(&mutex_is_held);
+  pthread_mutex_lock(&mutex);
+  pthread_join(holder, NULL);
+}
+
+#define TIMED(function, ...)                                        \
+  do {                                                              \
+    const double start = seconds_on(CLOCK_MONOTONIC);               \
+    function(__VA_ARGS__);                                          \
+    printf(#function " %f\n", seconds_on(CLOCK_MONOTONIC) - start); \
+  } while (0)
+
+DISTINCT static void block_in_turn(void) {
+  TIMED(sleeps);
+  leave_stale_frames(100);
+  TIMED(sleeps_in_sized_frame, 2000);
+  TIMED(writes);
+  TIMED(locks);
+}
+
+DISTINCT static void naps(void) {
+  usleep(1000);
+}
+
+static void nap_between_steps(void) {
+  double asleep = 0;
+  for (int round = 0; round < 600 * scale; ++round) {
+    BURN(0.002 / scale);
+    const double start = seconds_on(CLOCK_MONOTONIC);
+    naps();
+    asleep += seconds_on(CLOCK_MONOTONIC) - start;
+  }
+  printf("naps %f\n", asleep);
+}
+
+DISTINCT static void is_stuck(void) {
+  pause();
+}
+
+static void hide_from_tracers(void) {
+  prctl(PR_SET_DUMPABLE, 0);
+  TIMED(sleeps);
+}
+
+static void block_all_signals(void) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, NULL);
+  BURN(1.5);
+}
+
+const struct scenario scenarios[] = {
+    {"compute", NULL, compute},
+    {"die", NULL, compute_and_die},
+    {"faults", NULL, fault_then_compute},
+    {"plugins", NULL, run_plugins_in_turn},
+    {"threads", NULL, run_unknown_threads},
+    {"block", NULL, block_in_turn},
+    {"nap", NULL, nap_between_steps},
+    {"stuck", NULL, is_stuck},
+    {"hide", NULL, hide_from_tracers},
+    {"deaf", NULL, block_all_signals},
+    {NULL, NULL, NULL},
+};
