@@ -1,43 +1,15 @@
 #include "reducer/node/reducer.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "reducer/model/merge.hpp"
 #include "reducer/model/spread.hpp"
+#include "reducer/node/schedule.hpp"
 
 namespace laggard {
-namespace {
 
-constexpr Nanos kMillisecond = 1'000'000;
-constexpr Nanos kSecond = 1000 * kMillisecond;
-
-// A rank must have had time to log the calls that spanned the window's last ticks.
-constexpr Nanos kSettleTime = 2 * kMillisecond;
-constexpr Nanos kSecondBurstAfter = 200 * kMillisecond;
-constexpr Nanos kAttentiveAtStart = 300 * kMillisecond;
-constexpr Nanos kPatienceAtStart = 3 * kSecond;
-// All agents may be signalled at once, and then the root's order should still lead.
-constexpr Nanos kPatienceAtStop = 1200 * kMillisecond;
-
-// The last round finds agents asleep, and wakes them level by level.
-constexpr Nanos kLastRound = 2500 * kMillisecond;
-
-// Deadlines, as shares of a round: the interval or a second, whichever is shorter.
-constexpr double kAnalysisDeadline = 0.6;
-constexpr double kLeafReportDeadline = 0.65;
-constexpr double kRootReportDeadline = 0.85;
-constexpr double kOrdersDeadline = 0.95;
-constexpr double kLeafResultDeadline = 1.2;
-constexpr double kRootResultDeadline = 2.8;
-
-constexpr std::uint64_t kWindowsOfCloseAlignment = 4;
-constexpr std::uint64_t kWindowsBetweenAlignments = 16;
-constexpr double kCheckpointSeconds = 8;
-constexpr double kCheckpointsPerSecond = 500;  ///< of the whole job
-
-}  // namespace
+using namespace schedule;
 
 Reducer::Reducer(const ReducerSettings& settings, Host& host, Transport& transport,
                  const Names& names)
@@ -393,74 +365,6 @@ bool Reducer::gather_results() {
 void Reducer::instruct_ranks() {
   const TickRate rate = tick_rate_.value_or(TickRate{});
   host_.instruct_ranks(clock_.fit(), rate.level, start_of(std::max(rate.from_window, window_ + 1)));
-}
-
-// A child that has been silent for long is taken for dead, so that each round need not wait for it.
-std::set<AgentId> Reducer::awaited_children() const {
-  const Nanos since = round_began_at_ - 2 * interval_ - kSecond / 2;
-  std::set<AgentId> awaited;
-  for (const auto& [agent, child] : children_) {
-    if (!child.has_ended && child.heard_at > since) {
-      awaited.insert(agent);
-    }
-  }
-  return awaited;
-}
-
-bool Reducer::should_finish() {
-  const Nanos now = host_.local_time();
-  if (shape_.is_root()) {
-    const bool is_alone = children_.empty();
-    return stop_requested_at_ != kNever || job_has_ended_ ||
-           (is_alone && ranks_known_ > 0 && !host_.has_live_ranks());
-  }
-  const bool is_orphan = now - parent_heard_at_ > 2 * interval_ + kPatienceAtStart;
-  return now - kPatienceAtStop > stop_requested_at_ ||
-         (is_orphan && ranks_known_ > 0 && !host_.has_live_ranks());
-}
-
-// Early checkpoints come sooner, so that a young job can be looked at. Later ones are staggered.
-bool Reducer::is_checkpoint_due() const {
-  const double seconds = std::max(kCheckpointSeconds, transport_.size() / kCheckpointsPerSecond);
-  const auto period = static_cast<std::uint64_t>(std::max(seconds / to_seconds(interval_), 1.0));
-  const bool is_early = windows_done_ < period && std::has_single_bit(windows_done_ + 1) &&
-                        transport_.size() <= kCheckpointsPerSecond;
-  return is_early || (window_ + shape_.self()) % period == 0;
-}
-
-Nanos Reducer::start_of(std::uint64_t window) const {
-  return static_cast<Nanos>(window) * interval_;
-}
-
-double Reducer::round_elapsed() const {
-  return static_cast<double>(host_.local_time() - round_began_at_) /
-         static_cast<double>(finish_ ? kLastRound : std::min(interval_, kSecond));
-}
-
-Nanos Reducer::time_to_next_poll() {
-  if (clock_.expects_probe()) {
-    return 0;
-  }
-  const Nanos now = host_.local_time();
-  const Nanos in_round = now - round_began_at_;
-  if (clock_.is_measuring() && now - born_at_ < kAttentiveAtStart) {
-    return kMillisecond / 2;
-  }
-  if (phase_ == Phase::aligning || transport_.is_busy()) {
-    return kMillisecond;
-  }
-  if (phase_ != Phase::asleep) {
-    // A chain of waits crosses one node with each beat. Should one be silent, beats get rarer.
-    const bool is_urgent = clock_.is_measuring() && in_round < 50 * kMillisecond;
-    return is_urgent ? kMillisecond / 2 : finish_ ? kMillisecond : 2 * kMillisecond + in_round / 32;
-  }
-  Nanos longest = kSecond;
-  if (transport_.size() > 1) {
-    // A node without work can afford to listen for the start and for the end.
-    const bool is_idle = !host_.has_live_ranks() || now - born_at_ < kAttentiveAtStart;
-    longest = is_idle ? 4 * kMillisecond : kSecond / 4;
-  }
-  return std::clamp<Nanos>(start_of(window_ + 1) + kSettleTime - clock_.now(), 1, longest);
 }
 
 }  // namespace laggard

@@ -24,7 +24,7 @@ class Setting:
     flavour: str
     ranks: int
     seconds: float
-    on_cluster: bool
+    cluster: Path | None  # its state folder
 
     def program(self, name: str) -> str:
         return str(self.build / "programs" / f"{name}-{self.flavour}")
@@ -42,7 +42,7 @@ class Outcome:
 
 def launcher(setting: Setting) -> list[str]:
     ranks = str(setting.ranks)
-    if setting.on_cluster:
+    if setting.cluster:
         plugin = "pmix" if setting.flavour == "openmpi" else "pmi2"
         nodes = min(setting.ranks, CLUSTER_NODES)
         return ["srun", f"-N{nodes}", "-n", ranks, "--distribution=cyclic", f"--mpi={plugin}"]
@@ -55,9 +55,9 @@ def on_site(setting: Setting, words: list[str]) -> list[str]:
     variables = ["OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"]
     if setting.is_crowded():
         variables.append("OMPI_MCA_mpi_yield_when_idle=1")
-    if setting.on_cluster:
+    if setting.cluster:
         variables.append(f"LAGGARD_TEST_CLOCK_SKEW={CLOCK_SKEW}")
-    entry = [str(CLUSTER), "run"] if setting.on_cluster else []
+    entry = [str(CLUSTER), "run", str(setting.cluster)] if setting.cluster else []
     limit = ["timeout", str(60 + 20 * setting.seconds)]
     return [*entry, "env", "-C", str(setting.folder), *variables, *limit, *words]
 
@@ -113,9 +113,10 @@ def profile(
 
 @contextmanager
 def cluster(state: Path) -> Iterator[None]:
-    os.environ["CLUSTER_STATE"] = str(state)
-    subprocess.run([CLUSTER, "up", str(CLUSTER_NODES)], check=True, stdout=subprocess.DEVNULL)
-    try:
-        yield
-    finally:
-        subprocess.run([CLUSTER, "down"], check=True)
+    serve = [str(CLUSTER), "serve", str(state), str(CLUSTER_NODES)]
+    with subprocess.Popen(serve, stdout=subprocess.DEVNULL) as server:
+        try:
+            subprocess.run([CLUSTER, "wait", state], check=True)
+            yield
+        finally:
+            server.kill()

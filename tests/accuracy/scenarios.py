@@ -113,7 +113,7 @@ def seconds_until_imbalance_shows(result: Path) -> float:
 
 def midrun(setting: Setting) -> list[Figure]:
     """Load balance falls from 1 to 0.7 halfway. The metrics are on loopback, so it runs here."""
-    setting = replace(setting, seconds=max(setting.seconds, 10), on_cluster=False)
+    setting = replace(setting, seconds=max(setting.seconds, 10), cluster=None)
     delays = []
 
     def watch(_: str, result: Path) -> None:
