@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -23,9 +24,18 @@ struct NumberedEntry {
   checks::CollectiveEntry entry;
 };
 
+/// A signal or a debugger may have caught the rank in a call that was about to return.
+bool is_stopped(const std::string& process) {
+  std::string line;
+  std::getline(std::ifstream(process + "/stat"), line);
+  const std::size_t state = line.rfind(')') + 2;
+  return state < line.size() && (line[state] == 'T' || line[state] == 't');
+}
+
 bool has_thread_that_may_call(const BoardReader::Source& source, const MessageState& messages) {
   const auto blocked = std::ranges::count(messages.calls, false, &OpenCall::is_polling);
-  if (blocked == 0) {
+  const std::string process = "/proc/" + std::to_string(source.pid);
+  if (blocked == 0 || is_stopped(process)) {
     return true;
   }
   // A program that has used several threads is not taken at its word about the thread level.
@@ -35,7 +45,7 @@ bool has_thread_that_may_call(const BoardReader::Source& source, const MessageSt
   }
   std::error_code error;
   std::ptrdiff_t program_threads = 0;
-  std::filesystem::directory_iterator task("/proc/" + std::to_string(source.pid) + "/task", error);
+  std::filesystem::directory_iterator task(process + "/task", error);
   for (; !error && task != std::filesystem::directory_iterator(); task.increment(error)) {
     const int thread = std::stoi(task->path().filename());
     program_threads += std::ranges::count(source.board.library_threads, thread) == 0 ? 1 : 0;
@@ -61,6 +71,7 @@ void BoardReader::read(const Source& source, CheckObservation& into) {
   }
   read_collectives(source, into);
   read_types(source, into);
+  read_steps(source, into);
 }
 
 void BoardReader::read_collectives(const Source& source, CheckObservation& into) {
@@ -134,6 +145,21 @@ void BoardReader::read_types(const Source& source, CheckObservation& into) {
                           .is_send = use.is_send != 0,
                           .site = source.name_site(text_of(use.call), use.caller),
                           .element = text_of(use.element)});
+  }
+}
+
+void BoardReader::read_steps(const Source& source, CheckObservation& into) {
+  into.steps.clear();
+  const std::size_t count =
+      std::min<std::size_t>(source.board.order_step_count.load(std::memory_order_acquire),
+                            source.board.order_steps.size());
+  for (; steps_read_ < count; ++steps_read_) {
+    const checks::OrderStep& step = source.board.order_steps[steps_read_];
+    into.steps.push_back({.kind = static_cast<int>(step.kind),
+                          .communicator = step.communicator,
+                          .partner = step.partner,
+                          .tag = step.tag,
+                          .site = source.name_site(text_of(step.call), step.caller)});
   }
 }
 

@@ -37,9 +37,11 @@ class BoardReader {
 
   void read_collectives(const Source& source, CheckObservation& into);
   void read_types(const Source& source, CheckObservation& into);
+  void read_steps(const Source& source, CheckObservation& into);
 
   std::array<Cursor, std::tuple_size_v<decltype(checks::Board::logs)>> cursors_{};
   std::uint32_t types_read_ = 0;
+  std::uint32_t steps_read_ = 0;
 };
 
 }  // namespace laggard

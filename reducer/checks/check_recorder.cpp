@@ -66,15 +66,12 @@ std::vector<Mistake> mistake_rows(const std::vector<LocalMistake>& mistakes, Ran
   return rows;
 }
 
-void write_operation(const OpenOperation& from, const Names& names, StuckRank::Operation& into) {
+void write_operation(const OpenOperation& from, StuckRank::Operation& into) {
   into.set_kind(static_cast<StuckRank::Operation::Kind>(from.kind));
   into.set_communicator(from.communicator);
   into.set_partner(from.partner);
   into.set_tag(from.tag);
   into.set_number(from.number);
-  if (from.kind == OpenOperation::Kind::collective) {
-    into.set_call(names.site(from.site).call);
-  }
 }
 
 void write_calls(const MessageState& messages, const Names& names, StuckRank& row) {
@@ -84,7 +81,9 @@ void write_calls(const MessageState& messages, const Names& names, StuckRank& ro
     call.set_ends_with_any(open.ends_with_any);
     call.set_is_polling(open.is_polling);
     for (const OpenOperation& operation : open.awaited) {
-      write_operation(operation, names, *call.add_awaited());
+      StuckRank::Operation& awaited = *call.add_awaited();
+      write_operation(operation, awaited);
+      *awaited.mutable_place() = place_of(operation.site, names);
     }
   }
   for (const SiteId site : messages.last_calls) {
@@ -99,7 +98,7 @@ void write_calls(const MessageState& messages, const Names& names, StuckRank& ro
   }
 }
 
-void write_counters(const MessageState& messages, const Names& names, StuckRank& row) {
+void write_counters(const MessageState& messages, StuckRank& row) {
   if (!messages.is_exact || messages.traffic.size() > kMaxListedLanes) {
     return;
   }
@@ -108,7 +107,7 @@ void write_counters(const MessageState& messages, const Names& names, StuckRank&
   for (const OpenOperation& request : messages.requests) {
     if (request.kind == OpenOperation::Kind::receive ||
         request.kind == OpenOperation::Kind::other) {
-      write_operation(request, names, *row.add_requests());
+      write_operation(request, *row.add_requests());
     }
   }
   for (const Traffic& traffic : messages.traffic) {
@@ -142,16 +141,35 @@ CheckEvidence collective_row(const SeenCollective& seen, RankId rank, const Name
   collective.set_members(seen.members);
   collective.set_number(seen.number);
   CollectiveEvidence::Variant& variant = *collective.add_variants();
-  variant.set_id(combine_ids(combine_ids(id_of_text(seen.call + seen.operation), seen.history),
-                             combine_ids(seen.root, seen.bytes)));
+  variant.set_id(
+      combine_ids(combine_ids(id_of_text(seen.call + seen.operation + seen.element), seen.history),
+                  combine_ids(seen.root, seen.bytes)));
   variant.set_history(seen.history);
   *variant.mutable_place() = place_of(seen.site, names);
   variant.set_call(seen.call);
   variant.set_operation(seen.operation);
   variant.set_root(seen.root);
   variant.set_bytes(seen.bytes);
+  variant.set_element(seen.element);
   *variant.mutable_ranks() = only(rank);
   return row;
+}
+
+void add_steps(const Observation& observation, const Names& names, OrderEvidence& order) {
+  std::map<SiteId, int> places;
+  for (const SeenStep& seen : observation.checks.steps) {
+    const auto [place, is_new] = places.try_emplace(seen.site, order.places_size());
+    if (is_new) {
+      *order.add_places() = place_of(seen.site, names);
+    }
+    order.set_rank(observation.rank);
+    OrderEvidence::Step& step = *order.add_steps();
+    step.set_kind(static_cast<OrderEvidence::Step::Kind>(seen.kind));
+    step.set_communicator(seen.communicator);
+    step.set_partner(seen.partner);
+    step.set_tag(seen.tag);
+    step.set_place(place->second);
+  }
 }
 
 }  // namespace
@@ -166,6 +184,7 @@ void CheckRecorder::add(std::span<const Observation> observations, const Names& 
     watch.mistakes = mistake_rows(observation.checks.mistakes, observation.rank, names);
     add_collectives(observation, observations.size() == observation.world_size, names);
     add_types(observation, names);
+    add_steps(observation, names, watch.order);
   }
 }
 
@@ -220,7 +239,7 @@ void CheckRecorder::watch_progress(const Observation& observation, Watch& watch,
     write_calls(checks.messages, names, row);
   }
   if (observation.state != RankState::running || !checks.has_thread_that_may_call) {
-    write_counters(checks.messages, names, row);
+    write_counters(checks.messages, row);
   }
 }
 
@@ -324,6 +343,13 @@ void CheckRecorder::write_to(Profile& profile) const {
   for (const auto& [key, evidence] : collectives_) {
     if (evidence.is_shared) {
       *profile.add_check_evidence() = evidence.row;
+    }
+  }
+  for (const auto& [rank, watch] : watches_) {
+    if (!watch.order.steps().empty()) {
+      CheckEvidence& row = *profile.add_check_evidence();
+      row.set_id(kLedgerKey + 1 + rank);
+      *row.mutable_order() = watch.order;
     }
   }
   for (const auto& [key, row] : types_) {

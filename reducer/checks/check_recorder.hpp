@@ -32,6 +32,7 @@ class CheckRecorder {
     bool is_settled = false;  ///< its part of the ledger has been added
     std::vector<Mistake> mistakes;
     std::vector<Mistake> open_requests;
+    OrderEvidence order;
   };
 
   struct Evidence {

@@ -10,6 +10,7 @@
 
 #include "reducer/checks/hang.hpp"
 #include "reducer/checks/ledger.hpp"
+#include "reducer/checks/unsafe_sends.hpp"
 #include "reducer/findings/phrases.hpp"
 
 namespace laggard {
@@ -52,9 +53,6 @@ constexpr std::array<Wording, Mistake::Kind_ARRAYSIZE> kWordings = {{
      "Give each operation in flight its own buffer; use MPI_IN_PLACE in collectives."},
     {"buffer_changed", Severity::kError, "had its send buffer changed before it completed",
      "Wait for the request before writing to the buffer."},
-    {"unsafe_send", Severity::kError, "works only because MPI buffers the message",
-     "It will hang with larger messages or another network. Post the receive first, or use "
-     "MPI_Sendrecv."},
 }};
 
 RankSet set_of(const SomeRanks& ranks) {
@@ -225,6 +223,9 @@ std::vector<Finding> find_mistakes(const Profile& profile) {
     if (Mistake::Kind_IsValid(mistake.kind())) {
       findings.push_back(local_finding(mistake));
     }
+  }
+  if (std::optional<Finding> finding = find_unsafe_sends(profile)) {
+    findings.push_back(std::move(*finding));
   }
   // Until the end, a node may not yet have told all that its ranks have sent.
   const Totals& totals = profile.totals();

@@ -212,11 +212,11 @@ WaitGraph::Hope WaitGraph::hope_of_collective(const Operation& collective) const
   const Group group = group_of(collective.communicator());
   const bool all_are_stuck = group.size > 0 && group.stuck == group.size;
   if (group.stuck > 0 && group.fewest_collectives < collective.number()) {
-    if (collective.call() == "MPI_Ibarrier") {
+    if (collective.place().call() == "MPI_Ibarrier") {
       return Hope::kNone;
     }
-    return all_are_stuck || needs_every_member(collective.call()) ? Hope::kNoneIfBlocking
-                                                                  : Hope::kSome;
+    return all_are_stuck || needs_every_member(collective.place().call()) ? Hope::kNoneIfBlocking
+                                                                          : Hope::kSome;
   }
   return all_are_stuck && mismatched_.contains({collective.communicator(), collective.number()})
              ? Hope::kNoneIfBlocking

@@ -79,6 +79,7 @@ struct SeenCollective {
   std::string operation;   ///< empty without one
   std::int32_t root = -1;  ///< in the communicator
   std::uint64_t bytes = 0;
+  std::string element{};  ///< empty if unknown, or if it may match any type
 };
 
 struct SeenType {
@@ -88,6 +89,15 @@ struct SeenType {
   bool is_send = false;
   SiteId site = 0;
   std::string element;  ///< empty if it may match any type
+};
+
+/// One of a rank's first posts, or a wait for one of them.
+struct SeenStep {
+  int kind = 0;  ///< an OrderEvidence::Step::Kind
+  std::uint64_t communicator = 0;
+  std::int32_t partner = 0;  ///< for a wait, the index of the post's step
+  std::int32_t tag = 0;
+  SiteId site = 0;
 };
 
 /// What a rank tells about hangs and mistakes.
@@ -101,6 +111,7 @@ struct CheckObservation {
   std::vector<LocalMistake> mistakes;       ///< cumulative
   std::vector<SeenCollective> collectives;  ///< new since the previous observation
   std::vector<SeenType> types;              ///< likewise
+  std::vector<SeenStep> steps;              ///< likewise
 };
 
 }  // namespace laggard

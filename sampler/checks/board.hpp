@@ -68,7 +68,6 @@ enum class Fault : std::uint32_t {
   invalid_argument = 10,
   overlapping_buffers = 11,
   buffer_changed = 12,
-  unsafe_send = 13,
 };
 
 /// One kind of fault at one place in the program. Only `count` changes once it is above 0.
@@ -80,23 +79,42 @@ struct Report {
   std::array<char, 320> detail;
 };
 
-/// Under --check: a datatype that this rank has sent or received with, once for each channel.
+/// Under --check: a datatype that this rank has sent or received with, once for each channel, or
+/// that it passed to one of a communicator's first collectives.
 struct TypeUse {
+  static constexpr std::int32_t kAllMembers = -1;
+
   std::uint64_t communicator;
   std::uint64_t caller;
-  std::int32_t partner;  ///< in MPI_COMM_WORLD
-  std::int32_t tag;
+  std::int32_t partner;  ///< in MPI_COMM_WORLD, or kAllMembers
+  std::int32_t tag;      ///< or the collective's number
   std::uint32_t is_send;
   std::array<char, 20> call;
   std::array<char, 32> element;  ///< the one basic type in it; empty if it may match any
 };
 
+/// Under --check: one of the rank's first posts, or a wait for one of them.
+struct OrderStep {
+  enum class Kind : std::uint32_t { send, receive, collective, wait };
+
+  std::uint64_t communicator;
+  std::uint64_t caller;
+  Kind kind;
+  std::int32_t partner;  ///< in MPI_COMM_WORLD; for a wait, the index of the post's step
+  std::int32_t tag;
+  std::array<char, 28> call;
+};
+
 struct Board {
+  std::atomic<std::uint32_t> log_count;  ///< of those ever used; the rest are left untouched
   std::array<CollectiveLog, 96> logs;
   std::array<Report, 96> reports;
 
   std::atomic<std::uint32_t> type_use_count;
   std::array<TypeUse, 512> type_uses;
+
+  std::atomic<std::uint32_t> order_step_count;
+  std::array<OrderStep, 512> order_steps;
 
   /// Whether a second thread may enter MPI while one is blocked in it.
   std::atomic<std::uint32_t> threads_may_overlap;
