@@ -1,0 +1,2 @@
+laggard_test(launch_tests integration laggard_test_support)
+add_dependencies(launch_tests launch_programs man_page)

@@ -1,0 +1,1 @@
+laggard_test(launch_unit_tests unit laggard_launch laggard_test_support)
