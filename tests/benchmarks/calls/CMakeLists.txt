@@ -1,0 +1,12 @@
+laggard_mpi_program(call_cost call_cost.cpp)
+
+set(fortran_binding_openmpi mpi_mpifh)
+set(fortran_binding_mpich mpichfort mpifort)
+foreach(flavour IN LISTS LAGGARD_MPI_FLAVOURS)
+  get_target_property(libraries mpi::${flavour} INTERFACE_LINK_LIBRARIES)
+  list(GET libraries -1 library)
+  cmake_path(GET library PARENT_PATH folder)
+  find_library(binding_${flavour} NAMES ${fortran_binding_${flavour}} HINTS ${folder} NO_CACHE
+               REQUIRED)
+  target_link_libraries(call_cost-${flavour} PRIVATE ${binding_${flavour}} ${CMAKE_DL_LIBS})
+endforeach()
