@@ -1,2 +1,3 @@
-laggard_library(laggard_views laggard_diff laggard_json laggard_metrics laggard_store laggard_text
-                laggard_top)
+laggard_library(
+  laggard_views laggard_csv laggard_cube laggard_diff laggard_folded laggard_html laggard_json
+  laggard_metrics laggard_otf2 laggard_perfetto laggard_pprof laggard_store laggard_text laggard_top)

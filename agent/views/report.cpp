@@ -9,8 +9,15 @@
 #include "agent/views/views.hpp"
 #include "exporters/common/files.hpp"
 #include "exporters/common/layout.hpp"
+#include "exporters/csv/csv.hpp"
+#include "exporters/cube/cube.hpp"
+#include "exporters/folded/folded.hpp"
+#include "exporters/html/html.hpp"
 #include "exporters/json/json.hpp"
 #include "exporters/metrics/announcement.hpp"
+#include "exporters/otf2/otf2.hpp"
+#include "exporters/perfetto/perfetto.hpp"
+#include "exporters/pprof/pprof.hpp"
 #include "exporters/store/store.hpp"
 #include "exporters/text/text.hpp"
 #include "reducer/analysis/analysis.hpp"
@@ -39,6 +46,23 @@ constexpr std::array kFormats{
                             subject.options.full ? TextLength::kFull : TextLength::kOneScreen);
            }},
     Format{"json", Shape::kText, [](const Subject& subject) { return to_json(subject.analysis); }},
+    Format{"html", Shape::kText,
+           [](const Subject& subject) { return to_html(subject.profile, subject.analysis); }},
+    Format{"csv", Shape::kText,
+           [](const Subject& subject) { return to_csv(subject.profile, subject.analysis); }},
+    Format{"folded", Shape::kText,
+           [](const Subject& subject) { return to_folded(subject.profile); }},
+    Format{"pprof", Shape::kBinary,
+           [](const Subject& subject) { return to_pprof(subject.profile, subject.analysis); }},
+    Format{"cube", Shape::kBinary,
+           [](const Subject& subject) { return to_cube(subject.profile, subject.analysis); }},
+    Format{"otf2", Shape::kFolder,
+           [](const Subject& subject) {
+             write_otf2(subject.profile, subject.options.output);
+             return std::string();
+           }},
+    Format{"perfetto", Shape::kBinary,
+           [](const Subject& subject) { return to_perfetto(subject.profile); }},
 };
 
 const Format& choose_format(const ReportOptions& options) {
@@ -94,6 +118,7 @@ std::string finish_result(const std::filesystem::path& folder, const JobEnding& 
     save_final(folder, profile);
     remove_checkpoints(folder);
     replace_file(folder / "summary.txt", summary);
+    replace_file(folder / "report.html", to_html(profile, analysis));
   } catch (const std::runtime_error& error) {
     summary += paragraph("Note:  ", fmt::format("The result is incomplete: {}.", error.what()));
   }

@@ -75,12 +75,24 @@ Json finding_data(const Finding& finding, FunctionNumbers& numbers) {
 
 Json efficiency_data(const Efficiency& efficiency) {
   return {{"parallel", or_null(efficiency.parallel)},
+          {"hybrid", or_null(efficiency.hybrid_parallel)},
           {"loadBalance", or_null(efficiency.load_balance)},
           {"betweenNodes", or_null(efficiency.load_balance_between_nodes)},
           {"withinNodes", or_null(efficiency.load_balance_within_nodes)},
           {"communication", or_null(efficiency.communication)},
           {"serialisation", or_null(efficiency.serialisation)},
           {"transfer", or_null(efficiency.transfer)}};
+}
+
+Json thread_data(const ThreadEfficiency& threads) {
+  return {{"count", threads.threads},
+          {"openmp", threads.openmp},
+          {"serial", threads.serial},
+          {"region", threads.region}};
+}
+
+Json stack_data(const StackSummary& stack) {
+  return {{"ranks", name_ranks(stack.ranks)}, {"frames", list_of(stack.frames, printable)}};
 }
 
 Json time_data(const TimeSplit& time) {
@@ -155,11 +167,14 @@ Json summary_data(const Analysis& analysis, FunctionNumbers& numbers) {
   Json data;
   data["job"] = job_data(analysis.job);
   data["verdict"] = {{"headline", printable(analysis.verdict.headline)},
+                     {"isAlarm", analysis.verdict.is_alarm},
                      {"cause", list_of(analysis.verdict.cause, printable)},
                      {"prediction", printable(analysis.verdict.prediction)}};
   data["findings"] = numbered(analysis.findings, finding_data);
   data["notices"] = list_of(analysis.notices, printable);
   data["efficiency"] = efficiency_data(analysis.efficiency);
+  data["threads"] = analysis.threads ? thread_data(*analysis.threads) : Json();
+  data["stacks"] = list_of(analysis.stacks, stack_data);
   data["time"] = time_data(analysis.time);
   data["counters"] = list_of(analysis.counters, or_null<double>);
   data["idealNetworkSeconds"] =

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 namespace laggard {
 namespace {
@@ -25,82 +27,94 @@ std::uint64_t value_at(const BinSeries& series, std::size_t bin) {
   return index < series.values_size() ? series.values(index) : 0;
 }
 
+/// To the nearest whole number; 0 for what is negative or NaN.
 std::uint64_t rounded(double value) {
   constexpr double kLargest = 1e18;
-  return value >= 0.5 ? static_cast<std::uint64_t>(std::floor(std::min(value, kLargest) + 0.5)) : 0;
+  const double shifted = std::min(std::max(0.0, value), kLargest) + 0.5;
+  return static_cast<std::int64_t>(shifted);
 }
 
-void set_value(BinSeries& series, std::size_t bin, std::size_t bins, std::uint64_t value) {
-  if (value == 0) {
-    return;
+// Filled apart from the message, and without branches: this is most of a checkpoint's cost.
+using Column = std::array<std::uint64_t, BinGrid::kMaxBins>;
+
+void store_column(const Column& column, std::size_t bins, BinSeries& series) {
+  const auto values = std::span(column).first(bins);
+  if (std::ranges::any_of(values, [](std::uint64_t value) { return value != 0; })) {
+    series.mutable_values()->Add(values.begin(), values.end());
   }
-  if (series.values().empty()) {
-    series.mutable_values()->Resize(static_cast<int>(bins), 0);
-  }
-  series.set_values(static_cast<int>(bin), value);
 }
 
 // Rounding the running sum, not each part, keeps the parts' total right.
 class PartRounder {
  public:
-  explicit PartRounder(double unit) : per_unit_(1 / unit) {}
-
   std::uint64_t next(double part) {
-    if (!(part > 0)) {
-      return 0;
-    }
-    sum_ += part * per_unit_;
-    const std::uint64_t before = given_;
-    given_ = rounded(sum_);
-    return given_ - before;
+    sum_ += std::max(0.0, part);
+    return rounded(sum_) - std::exchange(given_, rounded(sum_));
   }
 
  private:
-  double per_unit_;
   double sum_ = 0;
   std::uint64_t given_ = 0;
 };
 
-void store_layers(std::span<const Bin> bins, double unit, TimelineRow& row) {
-  std::array<BinSeries*, kLayers> series{};
-  std::ranges::generate(series, [&] { return row.add_layers(); });
+void store_layers(std::span<const Bin> bins, double per_unit, TimelineRow& row) {
+  std::vector<PartRounder> rounders(bins.size());
   std::array<double, kLayers> totals{};
-  for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-    PartRounder rounder(unit);
-    for (std::size_t layer = 0; layer < kLayers; ++layer) {
-      set_value(*series[layer], bin, bins.size(), rounder.next(bins[bin].seconds[layer]));
+  Column column{};
+  for (std::size_t layer = 0; layer < kLayers; ++layer) {
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+      column[bin] = rounders[bin].next(bins[bin].seconds[layer] * per_unit);
       totals[layer] += bins[bin].seconds[layer];
     }
+    store_column(column, bins.size(), *row.add_layers());
   }
   const double total = std::accumulate(totals.begin(), totals.end(), 0.0);
   row.set_useful_share(total > 0 ? static_cast<float>(totals[kComputingLayer] / total) : 0);
 }
 
-void store_functions(std::span<const Bin> bins, double unit, TimelineRow& row) {
-  // Bounds the row's size for programs with a flat profile; later functions count as "other".
-  constexpr int kMaxRowFunctions = 256;
-  std::array<FunctionSeries*, kStoredFunctions> series{};
-  std::ranges::generate(series, [&] { return row.add_largest(); });
+/// Numbers a row's functions, up to a limit that bounds its size when the profile is flat.
+class RowFunctions {
+ public:
+  explicit RowFunctions(TimelineRow& row) : row_(&row) {}
+
+  std::optional<std::uint64_t> index_of(FunctionId function) {
+    std::size_t slot = combine_ids(function, 0) % slots_.size();
+    for (; slots_[slot] != 0; slot = (slot + 1) % slots_.size()) {
+      if (row_->functions(slots_[slot] - 1) == function) {
+        return slots_[slot] - 1;
+      }
+    }
+    if (row_->functions_size() == kLimit) {
+      return std::nullopt;
+    }
+    row_->add_functions(function);
+    slots_[slot] = row_->functions_size();
+    return slots_[slot] - 1;
+  }
+
+ private:
+  static constexpr int kLimit = 256;
+  TimelineRow* row_;
+  std::array<std::uint16_t, 2 * kLimit> slots_{};
+};
+
+void store_functions(std::span<const Bin> bins, double per_unit, TimelineRow& row) {
+  std::vector<PartRounder> rounders(bins.size());
+  RowFunctions functions(row);
+  Column indexes{};
+  Column times{};
   // Each bin's largest come first, so that they are the last to miss the limit.
-  std::vector<PartRounder> rounders(bins.size(), PartRounder(unit));
   for (std::size_t place = 0; place < kStoredFunctions; ++place) {
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       const auto list = bins[bin].functions.list();
-      const std::uint64_t time = place < list.size() ? rounders[bin].next(list[place].seconds) : 0;
-      if (time == 0) {
-        continue;
-      }
       const auto index =
-          std::ranges::find(row.functions(), list[place].function) - row.functions().begin();
-      if (index == kMaxRowFunctions) {
-        continue;
-      }
-      if (index == row.functions_size()) {
-        row.add_functions(list[place].function);
-      }
-      set_value(*series[place]->mutable_function(), bin, bins.size(), index);
-      set_value(*series[place]->mutable_time(), bin, bins.size(), time);
+          place < list.size() ? functions.index_of(list[place].function) : std::nullopt;
+      indexes[bin] = index.value_or(0);
+      times[bin] = index ? rounders[bin].next(list[place].seconds * per_unit) : 0;
     }
+    FunctionSeries& series = *row.add_largest();
+    store_column(indexes, bins.size(), *series.mutable_function());
+    store_column(times, bins.size(), *series.mutable_time());
   }
 }
 
@@ -111,6 +125,7 @@ void store_counters(std::span<const Bin> bins, TimelineRow& row) {
       largest[counter] = std::max(largest[counter], bin.counters[counter]);
     }
   }
+  Column column{};
   for (std::size_t counter = 0; counter < kMaxCounters; ++counter) {
     if (largest[counter] <= 0 || !std::isfinite(largest[counter])) {
       continue;
@@ -122,9 +137,9 @@ void store_counters(std::span<const Bin> bins, TimelineRow& row) {
     series.set_unit(largest[counter] / (kCounterLevels * std::max(row.ranks(), 1U)));
     const double per_unit = 1 / series.unit();
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
-      set_value(*series.mutable_events(), bin, bins.size(),
-                rounded(bins[bin].counters[counter] * per_unit));
+      column[bin] = rounded(bins[bin].counters[counter] * per_unit);
     }
+    store_column(column, bins.size(), *series.mutable_events());
   }
 }
 
@@ -253,8 +268,8 @@ void store_bins(std::span<const Bin> bins, const BinGrid& grid, TimelineRow& row
   row.set_bin_bits(grid.bits);
   row.set_first_bin(grid.first);
   row.set_bins(static_cast<std::uint32_t>(bins.size()));
-  store_layers(bins, time_unit_seconds(grid), row);
-  store_functions(bins, time_unit_seconds(grid), row);
+  store_layers(bins, 1 / time_unit_seconds(grid), row);
+  store_functions(bins, 1 / time_unit_seconds(grid), row);
   store_counters(bins, row);
 }
 

@@ -95,7 +95,7 @@ BinGrid grid_of(const Timeline& timeline);
 /// Adds the row to `bins`, which lie on `grid`. That must cover the row's own grid.
 void add_row(const TimelineRow& row, const BinGrid& grid, std::span<Bin> bins);
 
-/// Stores `bins` in a row that has its ranks set and nothing else.
+/// Stores `bins`, which lie on `grid`, in a row that has its ranks set and nothing else.
 void store_bins(std::span<const Bin> bins, const BinGrid& grid, TimelineRow& row);
 
 }  // namespace laggard

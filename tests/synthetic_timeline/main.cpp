@@ -17,6 +17,7 @@ Profile profile_named(std::string_view kind, int ranks) {
   if (kind == "unmeasured") {
     Profile profile = without_detail(synthetic_profile(job));
     profile.mutable_totals()->clear_ticks_per_second();
+    profile.mutable_totals()->clear_waits();
     profile.clear_path_times();
     profile.clear_function_times();
     return profile;

@@ -35,7 +35,7 @@ export function addActivityChart(view) {
     options: {
       parsing: false,
       events: [],
-      layout: { autoPadding: false, padding: { top: 16, bottom: 8 } },
+      layout: { autoPadding: false, padding: { top: 9, bottom: 8 } },
       elements: { point: { radius: 0 }, line: { stepped: true, borderWidth: 0 } },
       plugins: { legend: { display: false } },
       scales: {
@@ -44,7 +44,7 @@ export function addActivityChart(view) {
           stacked: true,
           min: 0,
           title: { display: true, text: "ranks" },
-          ticks: { maxTicksLimit: 4, precision: 0 },
+          ticks: { count: 3 },
           afterFit: (scale) => (scale.width = GUTTER),
         },
       },

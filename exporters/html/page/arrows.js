@@ -1,7 +1,7 @@
 /** @typedef {{x: number, y: number}} Point */
 
 // Only the longest wait within each patch of this many pixels gets an arrow.
-const PATCH = { width: 34, height: 110 };
+const PATCH = { width: 34, height: 40 };
 
 /** From the middle of each wait to its culprit at the time the wait ended.
  * @param {import("./timeline_layout.js").TimelineLayout} layout */

@@ -44,13 +44,13 @@ function showRegions() {
 }
 
 export function showEfficiency() {
-  const { efficiency, idealNetworkSeconds } = report;
+  const { efficiency, threads, idealNetworkSeconds } = report;
   const ideal =
     idealNetworkSeconds === null
       ? "the network's cost"
       : `${formatSeconds(idealNetworkSeconds)} on an ideal network`;
-  const tree = branch(
-    "Parallel efficiency",
+  const mpi = branch(
+    threads ? "MPI" : "Parallel efficiency",
     "time outside MPI",
     efficiency.parallel,
     branch(
@@ -68,7 +68,23 @@ export function showEfficiency() {
       branch("Transfer", ideal, efficiency.transfer),
     ),
   );
+  const tree = !threads
+    ? mpi
+    : branch(
+        "Parallel efficiency",
+        "POP's multiplicative model",
+        efficiency.hybrid,
+        mpi,
+        branch(
+          "OpenMP",
+          `up to ${threads.count} threads, sampled`,
+          threads.openmp,
+          branch("Serial code", "threads left idle", threads.serial),
+          branch("Parallel regions", "barriers and locks", threads.region),
+        ),
+      );
   fill(byId("efficiency-tree"), tree);
+  byId("efficiency-tree").classList.toggle("hybrid", threads !== null);
   if (report.regions.length > 0) {
     showRegions();
   }

@@ -4,21 +4,32 @@ import { evidenceLink } from "./evidence.js";
 import { countOf, formatPercent, formatSeconds } from "./format.js";
 
 const FIRST_FINDINGS = 4;
+const FIRST_STACKS = 6;
+const TRAFFIC_KINDS = ["communication_pattern", "off_node_traffic"];
+const RANK_KINDS = ["slow_node", "cpu_contention"];
 
 /** @param {Finding} finding */
-function linksOf({ function: number, ranks, severity }) {
+function linksOf({ function: number, kind, ranks, severity }) {
   const { rows, episodes } = report.timeline;
   const isListed = report.functions.some((row) => row.function === number);
-  const hasCulprits = severity === "cost" && ranks !== "";
+  const isAboutThreads = kind.includes("thread");
+  const hasCulprits = severity === "cost" && ranks !== "" && !isAboutThreads;
+  const isAboutCalls = !isListed && !isAboutThreads && !hasCulprits;
   const links = [
-    rows.length > 0 && evidenceLink("Timeline", "timeline", { function: number, ranks }),
+    severity === "error" && report.stacks.length > 0 && evidenceLink("Stacks", "stacks"),
+    severity !== "note" &&
+      rows.length > 0 &&
+      evidenceLink("Timeline", "timeline", { function: number, ranks }),
     hasCulprits &&
       episodes.length > 0 &&
       evidenceLink("Worst episode", "timeline", { ranks, episode: true }),
-    isListed && evidenceLink("Flame graph", "flame", { function: number }),
+    (isListed || isAboutThreads) && evidenceLink("Flame graph", "flame", { function: number }),
     isListed && evidenceLink("Function and source lines", "functions", { function: number }),
+    RANK_KINDS.includes(kind) && evidenceLink("Ranks and nodes", "ranks"),
     hasCulprits && evidenceLink("Who waits for whom", "blame"),
-    !isListed && evidenceLink("MPI calls", "mpi"),
+    TRAFFIC_KINDS.includes(kind)
+      ? evidenceLink("Who sends to whom", "traffic")
+      : isAboutCalls && evidenceLink("MPI calls", "mpi"),
   ];
   return el("div.links", ...links);
 }
@@ -49,23 +60,43 @@ function findingCard(finding) {
       linksOf(finding),
     ),
   );
-  card.classList.add(finding.severity);
+  card.classList.add(finding.severity === "note" ? "remark" : finding.severity);
   return card;
+}
+
+/** @param {number} hidden @param {string} noun @param {() => void} showAll */
+function moreButton(hidden, noun, showAll) {
+  return hidden > 0 && el("p", button("button", countOf(hidden, noun), showAll));
 }
 
 /** @param {number} [limit] */
 export function showFindings(limit = FIRST_FINDINGS) {
   const { findings, notices } = report;
-  const hidden = findings.length - limit;
   fill(
     byId("finding-list"),
     findings.length === 0 && el("p.card", "Nothing stands out."),
     ...findings.slice(0, limit).map(findingCard),
-    hidden > 0 &&
-      el(
-        "p",
-        button("button", countOf(hidden, "more finding"), () => showFindings(Infinity)),
-      ),
+    moreButton(findings.length - limit, "more finding", () => showFindings(Infinity)),
   );
   fill(byId("notices"), ...notices.map((notice) => el("li", notice)));
+}
+
+/** @param {number} [limit] */
+export function showStacks(limit = FIRST_STACKS) {
+  const { stacks } = report;
+  const cards = stacks
+    .slice(0, limit)
+    .map(({ ranks, frames }) =>
+      el(
+        "div.card",
+        el("b", ranks),
+        el("ol.call-stack.code", ...frames.map((frame) => el("li", frame))),
+      ),
+    );
+  fill(
+    byId("stack-list"),
+    ...cards,
+    moreButton(stacks.length - limit, "more stack", () => showStacks(Infinity)),
+  );
+  byId("stacks").hidden = stacks.length === 0;
 }

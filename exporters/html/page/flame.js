@@ -139,7 +139,9 @@ export function showFlameGraph() {
   );
   search.addEventListener("input", draw);
   byId("flame-reset").addEventListener("click", () => show(root, ""));
-  offerEvidence("flame", (evidence) => show(root, fullName(evidence.function ?? -1)));
+  offerEvidence("flame", (evidence) =>
+    show(root, report.names.full[evidence.function ?? -1] ?? ""),
+  );
   fill(
     byId("flame-legend"),
     rampLegend(RAMPS.imbalance, "Balanced", `${formatPercent(FULL_IMBALANCE)} imbalance or more`),

@@ -1,6 +1,6 @@
 import { setUpCharts } from "./charts.js";
 import { showEfficiency } from "./efficiency.js";
-import { showFindings } from "./findings.js";
+import { showFindings, showStacks } from "./findings.js";
 import { showFlameGraph } from "./flame.js";
 import { showFunctions } from "./functions.js";
 import { showMpi } from "./mpi.js";
@@ -11,6 +11,7 @@ import { showAbout, showVerdict } from "./verdict.js";
 setUpCharts();
 showVerdict();
 showFindings();
+showStacks();
 showEfficiency();
 showTimeline();
 showFlameGraph();

@@ -13,7 +13,7 @@ import { cssColour, rampLegend, rampScale } from "./palette.js";
  */
 
 const MATRIX_MARGIN = { left: 96, top: 38 };
-const LARGEST_MATRIX = 460;
+const LARGEST_MATRIX = 400;
 const LARGEST_CELL = 110;
 
 /**
@@ -22,7 +22,7 @@ const LARGEST_CELL = 110;
  */
 function drawMatrixAxes(context, labels, cell, style) {
   const side = cell * labels.length;
-  const widest = Math.min(largestOf(labels.map((label) => context.measureText(label).width)), 72);
+  const widest = Math.min(largestOf(labels.map((label) => context.measureText(label).width)), 68);
   context.fillStyle = themeValue("muted");
   labels.forEach((label, index) => {
     const [text, middle] = [fitText(context, label, widest), (index + 0.5) * cell];
@@ -39,7 +39,7 @@ function drawMatrixAxes(context, labels, cell, style) {
   context.textAlign = "center";
   context.fillText(style.columns, side / 2, -28);
   context.rotate(-Math.PI / 2);
-  context.fillText(style.rows, -side / 2, -widest - 17);
+  context.fillText(style.rows, -side / 2, -widest - 20);
   context.rotate(Math.PI / 2);
 }
 
@@ -62,9 +62,10 @@ export function drawMatrix(holder, labels, { cells, values, elsewhere }, style) 
   );
   const room = Math.min(holder.clientWidth - MATRIX_MARGIN.left, LARGEST_MATRIX);
   const cell = Math.min(room / size, LARGEST_CELL);
+  const margin = Math.max((holder.clientWidth - cell * size) / 2, MATRIX_MARGIN.left);
   const gap = cell >= 12 ? 1 : 0;
   const { context } = resetCanvas(canvas, MATRIX_MARGIN.top + cell * size);
-  context.translate(MATRIX_MARGIN.left, MATRIX_MARGIN.top);
+  context.translate(margin, MATRIX_MARGIN.top);
   drawMatrixAxes(context, labels, cell, style);
   context.fillStyle = themeValue("wash");
   context.fillRect(0, 0, cell * size, cell * size);
@@ -74,14 +75,14 @@ export function drawMatrix(holder, labels, { cells, values, elsewhere }, style) 
     const [left, top] = [(place % size) * cell, Math.floor(place / size) * cell];
     context.fillStyle = cssColour(colourAt(level));
     context.fillRect(left, top, cell - gap, cell - gap);
-    if (cell >= 54) {
+    if (cell >= 50) {
       context.fillStyle = level > 0.5 ? "#ffffff" : "#17212e";
       context.fillText(style.format(values[index]), left + cell / 2, top + cell / 2);
     }
   });
   addTooltip(canvas, (x, y) => {
     const row = Math.floor((y - MATRIX_MARGIN.top) / cell);
-    const column = Math.floor((x - MATRIX_MARGIN.left) / cell);
+    const column = Math.floor((x - margin) / cell);
     if (labels[row] === undefined || labels[column] === undefined) {
       return [];
     }

@@ -70,7 +70,7 @@ function addZoomButtons(view) {
 export function addTimelineControls(view) {
   const { sheets } = view;
   const titles = sheets.map(({ title, episode }) =>
-    episode ? `${title} · ${formatInstant(episode.start, 0.1)}` : title,
+    episode ? `${title}, at ${formatInstant(episode.start, 0.1)}` : title,
   );
   view.listeners.content.push(() =>
     choice(byId("sheet-choice"), titles, sheets.indexOf(view.sheet), (index) =>

@@ -7,6 +7,7 @@ type FunctionNumber = number;
 
 interface Efficiencies {
   parallel: number | null;
+  hybrid: number | null;
   loadBalance: number | null;
   betweenNodes: number | null;
   withinNodes: number | null;
@@ -157,10 +158,13 @@ interface PageData {
     clockErrorSeconds: number;
   };
   names: { full: string[]; brief: string[] };
-  verdict: { headline: string; cause: string[]; prediction: string };
+  verdict: { headline: string; isAlarm: boolean; cause: string[]; prediction: string };
   findings: Finding[];
   notices: string[];
   efficiency: Efficiencies;
+  threads: { count: number; openmp: number; serial: number; region: number } | null;
+  /** Unless the job completed. Frames start with the innermost. */
+  stacks: { ranks: string; frames: string[] }[];
   time: TimeSplit & {
     core: number;
     waitKinds: { name: string; seconds: number }[];

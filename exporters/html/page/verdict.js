@@ -25,6 +25,7 @@ export function showVerdict() {
   fill(byId("job-name"), name);
   fill(byId("job-state"), job.state);
   byId("job-state").classList.toggle("bad", ["failed", "killed"].includes(job.state));
+  byId("verdict").classList.toggle("alarm", verdict.isAlarm);
   fill(byId("headline"), verdict.headline);
   fill(
     byId("cause"),
@@ -33,7 +34,10 @@ export function showVerdict() {
   );
   fill(
     byId("figures"),
-    keyFigure(formatPercent(report.efficiency.parallel), "parallel efficiency"),
+    keyFigure(
+      formatPercent(report.efficiency.hybrid ?? report.efficiency.parallel),
+      "parallel efficiency",
+    ),
     keyFigure(formatSeconds(job.elapsedSeconds), "run time"),
     keyFigure(
       job.ranks.toLocaleString("en"),

@@ -3,6 +3,16 @@ import { existsSync } from "node:fs";
 import path from "node:path";
 import { chromium } from "playwright-core";
 
+// Chromium's own traffic would hide the page's.
+const FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
 export function launchChromium() {
   const executablePath = process.env.PATH.split(path.delimiter)
     .map((folder) => path.join(folder, "chromium"))
@@ -10,7 +20,7 @@ export function launchChromium() {
   if (!executablePath) {
     throw new Error("chromium is not on PATH");
   }
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: FLAGS });
 }
 
 /** Writes the report of a made-up job into `folder`, and gives its path. */

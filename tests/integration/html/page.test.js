@@ -49,6 +49,12 @@ async function tooltipAt(selector, x, y) {
   return page.innerText("#tooltip");
 }
 
+/** Near the left of the plot, which is centred and `side` pixels wide. */
+async function matrixTooltip(card, side, y) {
+  const { width } = await boxOf(`${card} canvas`);
+  return tooltipAt(`${card} canvas`, (width - side) / 2 + 10, y);
+}
+
 const chartSeries = (id) =>
   page.evaluate((canvas) => {
     const { datasets } = Chart.getChart(canvas).data;
@@ -163,11 +169,11 @@ describe("report.html", () => {
   });
 
   it("shows the matrices by rank and by node, and splits MPI time", async () => {
-    assert.match(await tooltipAt("#blame canvas", 110, 110), /^4\.00 s\n.*rank: 1\n.*rank: 0/);
+    assert.match(await matrixTooltip("#blame", 400, 110), /^4\.00 s\n.*rank: 1\n.*rank: 0/);
     await page.click("text=By node");
-    assert.match(await tooltipAt("#blame canvas", 110, 170), /^16\.0 s\n.*node: n1\n.*node: n0/);
+    assert.match(await matrixTooltip("#blame", 220, 170), /^16\.0 s\n.*node: n1\n.*node: n0/);
     await page.click("#traffic >> text=Messages");
-    assert.match(await tooltipAt("#traffic canvas", 110, 170), /^2\.00k/);
+    assert.match(await matrixTooltip("#traffic", 220, 170), /^2\.00k/);
     const calls = await chartSeries("call-chart");
     assertNear(calls["MPI waiting"][0], 28, 1e-6);
     assertNear(calls["MPI transfer"][0], 1.6, 1e-6);
