@@ -23,8 +23,8 @@ constexpr std::array kTroubleTexts = std::to_array<TroubleText>({
     {Trouble::too_many_sites,
      "MPI was called from more than 3,584 places; the later ones are counted together, by call."},
     {Trouble::too_many_threads,
-     "More than 256 threads used MPI at once, or /dev/shm was full; some threads' calls are not "
-     "counted."},
+     "More than 255 threads used MPI at once, so the rest are not timed and count only once they "
+     "end; or /dev/shm was full, and some threads are not counted at all."},
     {Trouble::too_many_channels,
      "Over 14,000 combinations of communicator, partner and tag were in use; time in MPI on the "
      "later ones is unattributed, and their bytes are not shown by partner."},
@@ -34,8 +34,8 @@ constexpr std::array kTroubleTexts = std::to_array<TroubleText>({
     {Trouble::too_many_partners,
      "A rank sent to more than 4,095 others; its bytes to the later ones are counted together."},
     {Trouble::too_many_requests,
-     "Too many requests were in use at once (the limit is about 8,000); time spent waiting for "
-     "the rest is unattributed, and the bytes that they received or restarted are not counted."},
+     "More than about 8,000 requests were in use at once; time spent waiting for the rest may be "
+     "unattributed, and no deadlock can be proved."},
     {Trouble::too_many_regions,
      "There were more than 255 regions, or over 64 inside each other; the rest have no figures."},
     {Trouble::misnested_regions,

@@ -6,22 +6,21 @@ void PrepareCollective::finish(int result) {
   if (result != MPI_SUCCESS) {
     spoil(call_.operation());
   } else if (is_under_way(*request_)) {
-    if (Request* const request =
-            add_request(call_, to_word(*request_), Request::Kind::persistent_collective, {})) {
-      // An address with the top bit set is unlike any of MPI's handles.
-      const std::uint64_t id = offspring_id();
-      const std::uint64_t handle = to_word(request) | std::uint64_t{1} << 63U;
-      const Communicator& twin = add_twin(team_, handle, id, false);
-      const Operation& own = channel_at(twin.channel).latest;
-      request->operation = call_.operation();
-      request->operation.awaited_channel = own.awaited_channel;
-      request->operation.channel = own.channel;
-      request->operation.communicator = own.communicator;
-      request->operation.role = Role::other;
-      request->communicator = twin.index;
-      request->communicator_id = twin.id;
-      request->bytes = bytes_;
-    }
+    Request& request =
+        add_request(call_, to_word(*request_), Request::Kind::persistent_collective, {});
+    // An address with the top bit set is unlike any of MPI's handles.
+    const std::uint64_t id = offspring_id();
+    const std::uint64_t handle = to_word(&request) | std::uint64_t{1} << 63U;
+    const Communicator& twin = add_twin(team_, handle, id, false);
+    const Operation& own = channel_at(twin.channel).latest;
+    request.operation = call_.operation();
+    request.operation.awaited_channel = own.awaited_channel;
+    request.operation.channel = own.channel;
+    request.operation.communicator = own.communicator;
+    request.operation.role = Role::other;
+    request.communicator = twin.index;
+    request.communicator_id = twin.id;
+    request.bytes = bytes_;
   }
   call_.end();
 }

@@ -65,8 +65,8 @@ Volume summed(const Count* counts, const MPI_Datatype* types, int blocks) {
 class Collective {
  public:
   Collective(Origin origin, MPI_Comm communicator, Flow flow, int root, MPI_Op reduction)
-      : call_(origin),
-        team_(communicator_of(communicator)),
+      : team_(communicator_of(communicator)),
+        call_(origin),
         family_(origin.kind->family),
         flow_(flow),
         root_(root),
@@ -115,8 +115,8 @@ class Collective {
     return operation.awaits == Awaits::unknown ? 0 : mix_ids(team_.id, operation.number);
   }
 
+  Communicator& team_;  // It is looked up first, so that its cache misses overlap the clock's read.
   Call call_;
-  Communicator& team_;
   std::uint64_t bytes_ = 0;
 
  private:

@@ -15,6 +15,17 @@ namespace laggard::mpi::inline LAGGARD_FLAVOUR {
 [[gnu::cold]] void forget_freed(const Call& call, std::span<const std::uint64_t> handles,
                                 const MPI_Request* requests);
 
+[[gnu::always_inline]] inline void copy_handles(const MPI_Request* requests, std::size_t count,
+                                                std::uint64_t* handles) {
+  const CompleteRequests complete = complete_requests;
+  for (std::size_t index = 0; index < count; ++index) {
+    handles[index] = complete.holds(requests[index]) ? 0 : to_word(requests[index]);
+  }
+}
+
+inline constexpr std::uint32_t kManyHandles = 16;
+void copy_many_handles(const MPI_Request* requests, std::size_t count, std::uint64_t* handles);
+
 template <typename Timer>
 class Completion {
  protected:
@@ -24,8 +35,10 @@ class Completion {
     handles_ = count_ <= segment::kMaxAwaitedRequests
                    ? call_.thread().request_handles.data()
                    : make_room(this_thread.scratch->request_handles, count_);
-    for (std::uint32_t index = 0; index < count_; ++index) {
-      handles_[index] = is_under_way(requests[index]) ? to_word(requests[index]) : 0;
+    if (count_ < kManyHandles) [[likely]] {
+      copy_handles(requests, count_, handles_);
+    } else {
+      copy_many_handles(requests, count_, handles_);
     }
     call_.begin({.requests = count_, .ends_with_any = ends_with_any});
   }
@@ -86,7 +99,7 @@ class Completion {
     if (request->is_persistent()) {
       request->is_active = 0;
     } else {
-      remove_request(*request);
+      remove_request(handles_[index], *request);
     }
   }
 

@@ -16,21 +16,21 @@ namespace laggard::mpi::inline LAGGARD_FLAVOUR {
 using namespace runtime;
 using checks::to_word;
 
+// CompleteRequests are the null request, and the shared ones of operations that completed at once.
 #ifdef OPEN_MPI
 struct CompleteRequests {
   MPI_Request null;
   MPI_Request empty;
+
+  [[nodiscard]] bool holds(MPI_Request request) const {
+    return (static_cast<int>(request == null) | static_cast<int>(request == empty)) != 0;
+  }
 };
 inline CompleteRequests complete_requests;
 
 inline void find_complete_requests() {
   complete_requests = {MPI_REQUEST_NULL,
                        static_cast<MPI_Request>(find_symbol("ompi_request_empty"))};
-}
-
-/// False for the null request, and for the shared one of operations that completed at once.
-inline bool is_under_way(MPI_Request request) {
-  return request != complete_requests.null && request != complete_requests.empty;
 }
 
 inline bool was_cancelled(const MPI_Status& status) {
@@ -41,12 +41,12 @@ inline std::uint64_t bytes_in(const MPI_Status& status) {
   return status._ucount;
 }
 #else
-inline void find_complete_requests() {}
+struct CompleteRequests {
+  [[nodiscard]] static bool holds(MPI_Request request) { return request >= 0; }
+};
+inline constexpr CompleteRequests complete_requests;
 
-/// False for the null request, and for the shared ones of operations that completed at once.
-inline bool is_under_way(MPI_Request request) {
-  return request < 0;
-}
+inline void find_complete_requests() {}
 
 inline bool was_cancelled(const MPI_Status& status) {
   return (status.count_hi_and_cancelled & 1) != 0;
@@ -57,6 +57,10 @@ inline std::uint64_t bytes_in(const MPI_Status& status) {
   return high << 32U | static_cast<std::uint32_t>(status.count_lo);
 }
 #endif
+
+inline bool is_under_way(MPI_Request request) {
+  return !complete_requests.holds(request);
+}
 
 /// Each word holds a handle's low 48 bits and its size, so that no thread sees half an entry.
 inline constexpr unsigned kTypeCacheBits = 10;

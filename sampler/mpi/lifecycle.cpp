@@ -116,6 +116,7 @@ Finalize::Finalize(Origin origin) {
     const PassThrough inside_sampler;
     checks::finalising();
   }
+  fold_unlisted_threads();
   // The other ranks wait for this one even if it is paused.
   count_at_sites(true);
   publish(header().finalize_site, find_site(origin));

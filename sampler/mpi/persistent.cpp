@@ -21,16 +21,12 @@ PrepareMessage::PrepareMessage(Origin origin, Kind kind, Data data, Envelope env
 void PrepareMessage::finish(int result) {
   if (result == MPI_SUCCESS && is_under_way(*request_)) {
     const Communicator& communicator = communicator_of(envelope_.communicator);
-    if (Request* const request = add_request(call_, to_word(*request_), kind_, {})) {
-      request->peer = envelope_.peer;
-      request->tag = envelope_.tag;
-      request->communicator = communicator.index;
-      request->communicator_id = communicator.id;
-      request->bytes = envelope_.peer == MPI_PROC_NULL ? 0 : data_.bytes();
-    } else if (envelope_.is_named()) {  // Its starts will go unnumbered.
-      const Side side = kind_ == Kind::persistent_receive ? Side::receive : Side::send;
-      doubt(channel_on(envelope_.communicator, envelope_.route(side)));
-    }
+    Request& request = add_request(call_, to_word(*request_), kind_, {});
+    request.peer = envelope_.peer;
+    request.tag = envelope_.tag;
+    request.communicator = communicator.index;
+    request.communicator_id = communicator.id;
+    request.bytes = envelope_.peer == MPI_PROC_NULL ? 0 : data_.bytes();
   }
   call_.end();
 }
@@ -97,7 +93,7 @@ FreeRequest::FreeRequest(Origin origin, const MPI_Request* request) : call_(orig
     if (freed->kind == Kind::persistent_collective && freed->communicator != 0) {
       remove_communicator(communicator_at(freed->communicator));
     }
-    remove_request(*freed);
+    remove_request(to_word(*request), *freed);
   }
   call_.begin();
 }

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "sampler/runtime/polls.hpp"
 #include "sampler/runtime/segment_file.hpp"
 
@@ -12,6 +14,26 @@ ThreadSlot unattached_slot;
 constinit thread_local Thread this_thread{nullptr, &unattached_slot, nullptr, nullptr, 0, 0};
 
 namespace {
+
+std::vector<ThreadSlot*>& unlisted_slots() {
+  static auto& slots = *new std::vector<ThreadSlot*>;
+  return slots;
+}
+
+/// Time is left out, since a rank's time in MPI is a mean over its slots.
+void fold(ThreadSlot& thread) {
+  if (header().thread_count <= segment::kFoldedThread) {
+    return;
+  }
+  ThreadSlot& folded = this_rank.segment->threads[segment::kFoldedThread];
+  for (std::uint32_t site = 1; site < header().site_count; ++site) {
+    folded.sites[site].count += std::exchange(thread.sites[site].count, 0);
+    folded.sites[site].bytes += std::exchange(thread.sites[site].bytes, 0);
+  }
+  for (std::size_t bucket = 0; bucket < segment::kSizeBuckets; ++bucket) {
+    folded.message_sizes[bucket] += std::exchange(thread.message_sizes[bucket], 0);
+  }
+}
 
 void detach_thread(void* /*unused*/) {
   ThreadSlot* const slot = this_thread.slot;
@@ -23,6 +45,9 @@ void detach_thread(void* /*unused*/) {
   delete this_thread.scratch;
   this_thread.scratch = nullptr;
   if (slot->index == segment::kMaxThreads) {
+    const RankLock lock(this_rank.mutex);
+    fold(*slot);
+    std::erase(unlisted_slots(), slot);
     delete slot;
   } else {
     publish(slot->phase, Phase::unattached);
@@ -33,7 +58,8 @@ void detach_thread(void* /*unused*/) {
 ThreadSlot* claim_slot() {
   segment::Segment& shared = *this_rank.segment;
   const std::uint32_t count = shared.header.thread_count;
-  for (std::uint32_t index = 0; index < count; ++index) {
+  for (std::uint32_t index = 0; index < std::min<std::size_t>(count, segment::kFoldedThread);
+       ++index) {
     if (peek(shared.threads[index].tid) == 0) {
       return &shared.threads[index];
     }
@@ -42,13 +68,15 @@ ThreadSlot* claim_slot() {
   if (count < segment::kMaxThreads && reserve_slot(shared.threads[count])) {
     shared.threads[count].index = count;
     publish(shared.header.thread_count, count + 1);
-    return &shared.threads[count];
+    if (count != segment::kFoldedThread) {
+      return &shared.threads[count];
+    }
   }
   // The agent cannot see this one, but the thread's messages must still be numbered.
   note_trouble(segment::Trouble::too_many_threads);
   auto* const slot = new ThreadSlot{};
   slot->index = segment::kMaxThreads;
-  return slot;
+  return unlisted_slots().emplace_back(slot);
 }
 
 }  // namespace
@@ -67,6 +95,13 @@ void attach_thread() {
   this_thread.scratch = new Scratch;
   this_thread.slot = slot;
   pthread_setspecific(key, slot);
+}
+
+void fold_unlisted_threads() {
+  const RankLock lock(this_rank.mutex);
+  for (ThreadSlot* const slot : unlisted_slots()) {
+    fold(*slot);
+  }
 }
 
 bool is_nested(const std::uintptr_t* frame) {

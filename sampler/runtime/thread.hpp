@@ -25,6 +25,7 @@ struct Scratch {
   segment::Schedule schedule;
   Cycles checked_at = 0;
   std::uint64_t next_tick = 0;
+  bool checks_before_tick = false;  ///< the next tick is so far off that the level may change first
   Cycles polling_steadily_since = 0;
   CpuReading cpu_reading;
   std::vector<Operation> completed;  ///< by the current call, if it is going to be logged
@@ -51,6 +52,9 @@ struct Thread {
 
 /// Gives the calling thread a slot of its own.
 void attach_thread();
+
+/// Adds what the threads beyond the limit have counted so far to the slot that they share.
+void fold_unlisted_threads();
 
 /// Whether the thread is inside another call, or inside the sampler.
 bool is_nested(const std::uintptr_t* frame);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace laggard::runtime {
 namespace {
@@ -25,8 +26,9 @@ void check_schedule(ThreadSlot& thread, Cycles now) {
   }
   const ClockMap& clock = scratch.schedule.clock;
   scratch.next_tick = scratch.schedule.first_tick_after(clock.to_ns(now));
-  thread.next_check =
-      std::min(clock.to_cycles(ticks::time_of(scratch.next_tick)), now + kLongestCheckCycles);
+  const Cycles tick = clock.to_cycles(ticks::time_of(scratch.next_tick));
+  thread.next_check = std::min(tick, now + kLongestCheckCycles);
+  scratch.checks_before_tick = thread.next_check < tick;
 }
 
 bool can_wait(const Operation& operation) {
@@ -113,13 +115,15 @@ void log_post(ThreadSlot& thread, segment::Channel& channel, Cycles time, int ta
     next_tick = schedule.first_tick_after(time_ns);
     channel.due = std::min(channel.due, schedule.clock.to_cycles(ticks::time_of(next_tick)));
   }
-  std::uint32_t& logged_tick = logged_ticks[channel.latest.channel];
-  if (logged_tick != static_cast<std::uint32_t>(next_tick)) {
-    logged_tick = next_tick;
-    const auto ticks_ahead = static_cast<std::uint32_t>(next_tick - (time_ns >> ticks::kSlotBits));
-    this_rank.segment->posts.push(
-        {channel.id, channel.latest.number + 1, time_ns, ticks_ahead, tag}, time);
+  if (scratch.checks_before_tick) {
+    const auto tick = static_cast<std::uint32_t>(next_tick);
+    if (std::exchange(logged_ticks[channel.latest.channel], tick) == tick) {
+      return;
+    }
   }
+  const auto ticks_ahead = static_cast<std::uint32_t>(next_tick - (time_ns >> ticks::kSlotBits));
+  this_rank.segment->posts.push({channel.id, channel.latest.number + 1, time_ns, ticks_ahead, tag},
+                                time);
 }
 
 void reset_post_log(std::uint16_t channel) {

@@ -21,11 +21,13 @@
 namespace laggard::segment {
 
 inline constexpr std::size_t kMaxThreads = 256;
+/// The last slot takes the counts and bytes of all threads that found no other.
+inline constexpr std::size_t kFoldedThread = kMaxThreads - 1;
 inline constexpr std::size_t kMaxChannels = 16384;
 inline constexpr std::size_t kMaxCommunicators = 2048;
 inline constexpr std::size_t kMaxPartners = 4096;
 inline constexpr std::size_t kMaxRegions = 256;
-inline constexpr std::size_t kMaxNeighbours = 32;
+inline constexpr std::size_t kMaxNeighbours = 31;
 /// Tags that are equal modulo this share a channel. It is prime, as tags often step by 2^n or 10^n.
 inline constexpr std::uint32_t kTagLanes = 31;
 inline constexpr Cycles kForever = ~Cycles{0};
@@ -132,6 +134,8 @@ struct alignas(64) Communicator {
   std::uint32_t neighbour_count;
   std::array<std::int32_t, kMaxNeighbours> neighbours;  ///< those it receives from, in the world
 };
+// With an even number of cache lines, the first lines of all entries would compete for few sets.
+static_assert(sizeof(Communicator) / 64 % 2 == 1);
 
 /// Entry 0 takes the partners that did not fit.
 struct Partner {

@@ -31,6 +31,8 @@ constexpr std::size_t spread(std::uint64_t key, unsigned bits) {
 /// For one writer at a time and one reader. The writer drops what does not fit.
 template <typename Record, std::size_t kCapacity>
 struct Ring {
+  static constexpr std::size_t kPrefetchedRecords = 4;
+
   std::uint64_t written;
   Cycles lost_since;  ///< of the first record dropped since the reader took this, or 0
   alignas(64) std::uint64_t consumed;
@@ -51,6 +53,8 @@ struct Ring {
     }
     records[written % kCapacity] = record;
     publish(written, written + 1);
+    // A store that misses the cache would hold up the message that MPI stores next.
+    __builtin_prefetch(&records[(written + kPrefetchedRecords) % kCapacity], 1);
   }
 
   /// The reader keeps its own `position`, as the rank may have scribbled on the ring.
