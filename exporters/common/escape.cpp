@@ -1,6 +1,6 @@
 #include "exporters/common/escape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>

@@ -1,6 +1,6 @@
 #include "exporters/common/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -3,8 +3,10 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
+#include <unordered_map>
 
 #include "exporters/common/escape.hpp"
 #include "exporters/json/json.hpp"
@@ -30,29 +32,44 @@ std::string text_cell(std::string_view text) {
 
 class CsvWriter {
  public:
-  void start_row(std::string_view table, std::string_view row, std::string_view name) {
-    row_cells_ = fmt::format("{},{},{},", table, row, text_cell(name));
+  void start_row(std::string_view table, std::string_view row, std::string_view name_cell) {
+    row_cells_.assign(table).append(",").append(row).append(",").append(name_cell).append(",");
   }
 
   /// A line for each number or text in `value`, with the way to it as the field.
-  void add(const std::string& field, const Json& value) {
+  void add(std::string_view key, const Json& value) {
+    const std::size_t outer = field_.size();
+    field_.append(outer == 0 ? "" : ".").append(key);
     if (value.is_structured()) {
       for (const auto& member : value.items()) {
-        add(field.empty() ? member.key() : field + '.' + member.key(), member.value());
+        add(member.key(), member.value());
       }
-      return;
+    } else {
+      add_line(value);
     }
+    field_.resize(outer);
+  }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  void add_line(const Json& value) {
     const auto is_plain = [](char letter) {
       return (letter >= 'a' && letter <= 'z') || letter == '_' || letter == '.';
     };
     text_ += row_cells_;
-    text_ += std::ranges::all_of(field, is_plain) ? field : text_cell(field);
+    if (std::ranges::all_of(field_, is_plain)) {
+      text_ += field_;
+    } else {
+      text_ += text_cell(field_);
+    }
     text_ += ',';
     if (value.is_string()) {
       text_ += text_cell(value.get_ref<const std::string&>());
     } else if (value.is_number_float()) {
       if (const auto number = value.get<double>(); std::isfinite(number)) {
-        fmt::format_to(std::back_inserter(text_), FMT_COMPILE("{}"), number);
+        std::array<char, 32> digits{};
+        text_.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number));
       }
     } else if (!value.is_null()) {
       text_ += value.dump();
@@ -60,11 +77,9 @@ class CsvWriter {
     text_ += '\n';
   }
 
-  std::string take() { return std::move(text_); }
-
- private:
   std::string text_ = "table,row,name,field,value\n";
   std::string row_cells_;
+  std::string field_;
 };
 
 /// A row's first member says what it is about.
@@ -87,15 +102,19 @@ std::string to_csv(const Profile& profile, const Analysis& analysis) {
       continue;
     }
     for (std::size_t row = 0; row < contents.size(); ++row) {
-      writer.start_row(table, std::to_string(row), name_of_row(contents[row]));
+      writer.start_row(table, std::to_string(row), text_cell(name_of_row(contents[row])));
       writer.add("", contents[row]);
     }
   }
   const ProfileIndex index(profile);
+  std::unordered_map<FunctionId, std::string> cells;
   for (const Rank& rank : profile.ranks()) {
     for (const RankFunction& function : rank.functions()) {
-      writer.start_row("rank_functions", std::to_string(rank.rank()),
-                       index.function_name(function.function()));
+      const auto [cell, is_new] = cells.try_emplace(function.function());
+      if (is_new) {
+        cell->second = text_cell(index.function_name(function.function()));
+      }
+      writer.start_row("rank_functions", std::to_string(rank.rank()), cell->second);
       writer.add("self_seconds", std::round(function.seconds() * 1e6) / 1e6);
     }
   }

@@ -1,6 +1,6 @@
 #include "exporters/metrics/announcement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <sys/stat.h>
 #include <unistd.h>

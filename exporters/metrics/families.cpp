@@ -1,6 +1,6 @@
 #include "exporters/metrics/families.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

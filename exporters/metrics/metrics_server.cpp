@@ -1,7 +1,7 @@
 #include "exporters/metrics/metrics_server.hpp"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netdb.h>
 #include <prometheus/exposer.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "exporters/store/encoding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <array>

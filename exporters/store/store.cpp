@@ -1,6 +1,6 @@
 #include "exporters/store/store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

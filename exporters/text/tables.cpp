@@ -1,6 +1,6 @@
 #include "exporters/text/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -85,7 +85,7 @@ Table site_table(const Analysis& analysis, std::size_t rows) {
     }
     table.add({name, format_count(static_cast<double>(site.count)), format_bytes(site.bytes),
                time_cell(site.seconds.sum, site.seconds_estimated),
-               wait_cell(analysis, std::min(site.waits.total, site.seconds.sum))});
+               wait_cell(analysis, site.waits.total)});
   }
   return table;
 }

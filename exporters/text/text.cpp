@@ -1,6 +1,6 @@
 #include "exporters/text/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <utility>
@@ -103,11 +103,11 @@ std::string threads_text(const Analysis& analysis) {
 
 std::string method_text(const Analysis& analysis) {
   const JobSummary& job = analysis.job;
-  std::string text = paragraph(
-      "Measured    ",
-      fmt::format("{:.0f} stack samples and {:.0f} ticks a second; clocks agree within {}",
-                  job.sample_rate_hz, job.ticks_per_second,
-                  format_seconds(job.clock_error_seconds)));
+  const std::string clocks =
+      job.nodes > 1 ? "; clocks agree within " + format_seconds(job.clock_error_seconds) : "";
+  std::string text =
+      paragraph("Measured    ", fmt::format("{:.0f} stack samples and {:.0f} ticks a second{}",
+                                            job.sample_rate_hz, job.ticks_per_second, clocks));
   std::string counters;
   for (std::size_t at = 0; at < analysis.counters.size(); ++at) {
     const std::optional<double>& value = analysis.counters[at];

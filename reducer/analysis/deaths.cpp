@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstring>
@@ -46,6 +46,17 @@ std::string how_it_ended(const Rank& rank) {
   return fmt::format("died of signal {} ({})", rank.end_code(), ::strsignal(rank.end_code()));
 }
 
+std::string last_seen_in(const ProfileIndex& index, const Rank& rank) {
+  const FunctionId function = index.owner_of(rank.last_path());
+  return function == 0 ? "" : ", last seen in " + short_name(index.function_name(function));
+}
+
+// Nothing but the clock singles it out, and the clock barely does.
+bool is_first_by_a_hair(const Rank& first, const std::vector<const Rank*>& dead) {
+  return dead.size() > 1 && !ended_by_itself(first) &&
+         seconds_between(first.end_ns(), dead[1]->end_ns()) < kSameMomentSeconds;
+}
+
 }  // namespace
 
 std::optional<Finding> find_first_death(const ProfileIndex& index, const Analysis& analysis) {
@@ -61,15 +72,17 @@ std::optional<Finding> find_first_death(const ProfileIndex& index, const Analysi
   const Rank& first = first_to_go(dead);
   const auto first_rank = static_cast<RankId>(first.rank());
   const FunctionId function = index.owner_of(first.last_path());
+  const bool is_unsure = is_first_by_a_hair(first, dead);
+  const char* const order = is_unsure ? "probably went first: it " : "went first: it ";
   Finding finding{
       .kind = "rank_died",
       .severity = Severity::kError,
       .ranks = {first_rank},
-      .message = fmt::format(
-          "{} {}{}, {} into the run{}.", capitalised(name_ranks_and_hosts(index, {first_rank})),
-          dead.size() > 1 ? "went first: it " : "", how_it_ended(first),
-          format_seconds(seconds_between(analysis.job.start_ns, first.end_ns())),
-          function == 0 ? "" : ", last seen in " + short_name(index.function_name(function))),
+      .message = fmt::format("{} {}{}, {} into the run{}.",
+                             capitalised(name_ranks_and_hosts(index, {first_rank})),
+                             dead.size() > 1 ? order : "", how_it_ended(first),
+                             format_seconds(seconds_between(analysis.job.start_ns, first.end_ns())),
+                             last_seen_in(index, first)),
       .advice = ended_by_itself(first)
                     ? "Read the job's own error output, then run this rank under a debugger."
                     : "Read the job's error output, and check its time and memory limits.",
@@ -89,6 +102,13 @@ std::optional<Finding> find_first_death(const ProfileIndex& index, const Analysi
         fmt::format("{} followed within {}.", capitalised(name_ranks(followers)),
                     format_seconds(std::max(seconds_between(first.end_ns(), dead.back()->end_ns()),
                                             kSameMomentSeconds))));
+  }
+  // No rank is at fault, and the verdict can say why the job was too slow for its time limit.
+  if (analysis.job.state == Job::KILLED && is_unsure) {
+    finding.severity = Severity::kNote;
+    finding.message =
+        fmt::format("The ranks were ended together, {} among the first{}.",
+                    name_ranks_and_hosts(index, {first_rank}), last_seen_in(index, first));
   }
   // A program that merely leaves out MPI_Finalize has still done its work.
   if (analysis.job.state == Job::COMPLETED && first.state() == Rank::EXITED) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reducer/analysis/causes.hpp"
 #include "reducer/analysis/diagnosis.hpp"

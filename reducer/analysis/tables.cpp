@@ -78,6 +78,21 @@ std::vector<FunctionSummary> summarise_functions(const ProfileIndex& index, cons
   return functions;
 }
 
+// Waiting is an estimate, and must not exceed the time that was measured.
+WaitSeconds waits_within(const Waits& waits, double seconds) {
+  WaitSeconds fitted = wait_seconds_of(waits);
+  if (const double estimate = fitted.total + fitted.unattributed; estimate > seconds) {
+    const double scale = share_of(seconds, estimate);
+    for (double& part : fitted.by_kind) {
+      part *= scale;
+    }
+    fitted.total *= scale;
+    fitted.wrong_order *= scale;
+    fitted.unattributed *= scale;
+  }
+  return fitted;
+}
+
 std::vector<SiteSummary> summarise_sites(const ProfileIndex& index, const JobSummary& job) {
   std::unordered_map<SiteId, Waits> waits;
   for (const WaitSite& row : index.profile().wait_sites()) {
@@ -95,7 +110,7 @@ std::vector<SiteSummary> summarise_sites(const ProfileIndex& index, const JobSum
                      .bytes = row->bytes(),
                      .seconds = range_of(row->seconds(), job.ranks_reporting),
                      .seconds_estimated = row->seconds_estimated(),
-                     .waits = wait_seconds_of(waits[row->id()])});
+                     .waits = waits_within(waits[row->id()], row->seconds().sum())});
   }
   return sites;
 }
@@ -107,8 +122,7 @@ std::vector<CallSummary> summarise_calls(const Totals& totals, const Analysis& a
     call.count += site.count;
     call.bytes += site.bytes;
     call.seconds += site.seconds.sum;
-    // Waiting is an estimate, and must not exceed the time that was measured.
-    call.wait_seconds += std::min(site.waits.total, site.seconds.sum);
+    call.wait_seconds += site.waits.total;
     call.seconds_estimated |= site.seconds_estimated;
   }
   if (totals.ranks_finalized() > 0) {

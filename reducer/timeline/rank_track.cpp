@@ -51,9 +51,13 @@ void RankTrack::Cell::add(const Cell& other) {
   }
 }
 
+float RankTrack::Cell::sampled_outside_mpi() const {
+  return samples.seconds[kComputingLayer] + samples.seconds[kRuntimeLayer];
+}
+
 // Whichever of ticks and samples looked more often says how much of the time was in MPI. Only ticks
 // can divide that part, and only samples the rest.
-Bin RankTrack::Cell::estimate(float bin_seconds) const {
+Bin RankTrack::Cell::estimate(float bin_seconds, const Cell& divider) const {
   Bin bin;
   bin.counters = counters;
   const float ticked = ticks.total_seconds();
@@ -76,15 +80,15 @@ Bin RankTrack::Cell::estimate(float bin_seconds) const {
   }
 
   const float outside = std::max(covered - mpi, 0.0F);
-  const float sampled_outside = samples.seconds[kComputingLayer] + samples.seconds[kRuntimeLayer];
+  const float sampled_outside = divider.sampled_outside_mpi();
   if (sampled_outside <= 0) {
     bin.seconds[kComputingLayer] = outside;
     return bin;
   }
   const float scale = outside / sampled_outside;
-  bin.seconds[kComputingLayer] = scale * samples.seconds[kComputingLayer];
-  bin.seconds[kRuntimeLayer] = scale * samples.seconds[kRuntimeLayer];
-  bin.functions = functions;
+  bin.seconds[kComputingLayer] = scale * divider.samples.seconds[kComputingLayer];
+  bin.seconds[kRuntimeLayer] = scale * divider.samples.seconds[kRuntimeLayer];
+  bin.functions = divider.functions;
   bin.functions.scale(scale);
   return bin;
 }
@@ -170,7 +174,7 @@ void RankTrack::add_moments(const Window& window, std::span<const Moment> moment
     }
     const Layer layer = layer_of(moments[first].state);
     // A rank still waits in MPI_Finalize after its lifetime.
-    const Nanos to = layer == kComputingLayer ? std::min(edge(end), end_) : edge(end);
+    const Nanos to = layer == kWaitingLayer ? edge(end) : std::min(edge(end), end_);
     spread(std::max(edge(first), start_), to, [&](std::size_t bin, float seconds) {
       cells_[bin].ticks.seconds[layer] += seconds;
       cells_[bin].ticks.looks += seconds * looks_per_second;
@@ -202,16 +206,24 @@ void RankTrack::close_open_bin() {
 
 void RankTrack::store(TimelineRow& row) const {
   const auto bin_seconds = static_cast<float>(to_seconds(grid_.width()));
+  const std::size_t open_bin =
+      open_functions_.empty() ? cells_.size() : grid_.bin_at(open_bin_start_);
+  Cell closed;
+  if (open_bin < cells_.size()) {
+    closed = cells_[open_bin];
+    closed.functions.add(open_functions_);
+  }
+  // In a short run, many bins are too narrow to catch a sample. They take an earlier bin's.
+  constexpr Nanos kSampleReach = 300'000'000;
+  const auto reach = static_cast<std::size_t>(kSampleReach / grid_.width());
   std::vector<Bin> bins;
   bins.reserve(cells_.size());
-  for (const Cell& cell : cells_) {
-    bins.push_back(cell.estimate(bin_seconds));
-  }
-  if (!open_functions_.empty()) {
-    const std::size_t open_bin = grid_.bin_at(open_bin_start_);
-    Cell closed = cells_[open_bin];
-    closed.functions.add(open_functions_);
-    bins[open_bin] = closed.estimate(bin_seconds);
+  for (std::size_t bin = 0, divider = 0; bin < cells_.size(); ++bin) {
+    if (cells_[bin].sampled_outside_mpi() > 0 || bin - divider > reach) {
+      divider = bin;
+    }
+    bins.push_back(
+        cells_[bin].estimate(bin_seconds, divider == open_bin ? closed : cells_[divider]));
   }
   store_bins(bins, grid_, row);
 }

@@ -16,7 +16,7 @@ Layer layer_of(Activity activity);
 /// One rank's ticks and samples, summed in bins that widen as the run grows.
 class RankTrack {
  public:
-  /// Time outside MPI counts only within [start, end).
+  /// Only waiting counts outside of [start, end).
   void set_lifetime(Nanos start, Nanos end);
   [[nodiscard]] bool is_alive_at(Nanos time) const { return time >= start_ && time < end_; }
 
@@ -43,7 +43,9 @@ class RankTrack {
     std::array<float, kMaxCounters> counters{};
 
     void add(const Cell& other);
-    [[nodiscard]] Bin estimate(float bin_seconds) const;
+    [[nodiscard]] float sampled_outside_mpi() const;
+    /// The samples of `divider` divide the time outside MPI.
+    [[nodiscard]] Bin estimate(float bin_seconds, const Cell& divider) const;
   };
 
   void cover(Nanos from, Nanos to);

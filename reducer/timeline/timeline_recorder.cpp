@@ -102,7 +102,7 @@ void TimelineRecorder::add_window(const JudgedWindow& judged) {
     track.add_moments(window, thread.moments);
 
     auto moments = std::span(thread.moments).first(ticks);
-    while (!moments.empty() && moments.back().state == Moment::State::outside_mpi &&
+    while (!moments.empty() && moments.back().state != Moment::State::waiting &&
            !track.is_alive_at(window.ticks[moments.size() - 1].time)) {
       moments = moments.first(moments.size() - 1);
     }

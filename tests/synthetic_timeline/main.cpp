@@ -23,8 +23,7 @@ Profile profile_named(std::string_view kind, int ranks) {
     return profile;
   }
   if (kind == "large") {
-    job.filler_paths = ranks;
-    return profile_with_timeline(job, 50);
+    return large_profile(ranks);
   }
   job.ranks_per_node = 4;
   return profile_with_timeline(job);

@@ -174,4 +174,16 @@ Profile profile_with_timeline(const SyntheticJob& job, int ticks_per_second) {
   return profile;
 }
 
+Profile large_profile(int ranks) {
+  constexpr std::size_t kFunctionsPerRank = 16;
+  SyntheticJob job = imbalanced_job(ranks);
+  job.filler_paths = ranks;
+  while (job.functions.size() < kFunctionsPerRank) {
+    const auto seed = static_cast<int>(job.functions.size());
+    job.functions.push_back({"phase_" + std::to_string(seed),
+                             [=](RankId rank) { return 0.02 + (rank * seed % 97) * 1e-5; }});
+  }
+  return profile_with_timeline(job, 50);
+}
+
 }  // namespace laggard::test

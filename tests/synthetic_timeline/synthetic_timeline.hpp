@@ -9,4 +9,7 @@ namespace laggard::test {
 /// are cycles and instructions, at 2 GHz and an IPC of 1.5.
 Profile profile_with_timeline(const SyntheticJob& job, int ticks_per_second = 1000);
 
+/// With as many call paths as ranks, and every rank's list of functions full.
+Profile large_profile(int ranks);
+
 }  // namespace laggard::test

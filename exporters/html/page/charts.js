@@ -44,7 +44,10 @@ export function barChart(id, labels, series, format, indexAxis = "x") {
         },
         [indexAxis === "x" ? "y" : "x"]: {
           stacked: true,
-          ticks: { maxTicksLimit: 6, callback: (value) => format(Number(value)) },
+          ticks: {
+            maxTicksLimit: 6,
+            callback: (value) => format(Number(value)).replace(/\.0(?!\d)/, ""),
+          },
         },
       },
       plugins: {

@@ -43,23 +43,27 @@ function priceOf({ severity, costSeconds, errorSeconds }) {
   return el(
     "div.price",
     el("b", formatPercent(costSeconds / report.time.core)),
-    el("small", "of core time", el("br"), formatSeconds(costSeconds) + error),
+    el("small", " of core time"),
+    el("small.amount", formatSeconds(costSeconds) + error),
   );
 }
 
-/** @param {Finding} finding */
-function findingCard(finding) {
-  const card = el(
-    "article.card.finding",
-    priceOf(finding),
+/** Lesser findings start closed, so that the views stay near the top.
+ * @param {Finding} finding @param {number} place */
+function findingCard(finding, place) {
+  const details = el(
+    "details",
     el(
-      "div",
-      el("p", el("b", finding.message), " ", el("span.chip", finding.kind.replaceAll("_", " "))),
-      finding.evidence.length > 0 && el("ul", ...finding.evidence.map((line) => el("li", line))),
-      el("p", `${finding.advice} ${finding.prediction}`),
-      linksOf(finding),
+      "summary",
+      el("b", finding.message),
+      " ",
+      el("span.chip", finding.kind.replaceAll("_", " ")),
     ),
+    finding.evidence.length > 0 && el("ul", ...finding.evidence.map((line) => el("li", line))),
+    el("p", `${finding.advice} ${finding.prediction}`),
   );
+  details.toggleAttribute("open", place === 0 || finding.severity === "error");
+  const card = el("article.card.finding", priceOf(finding), el("div", details, linksOf(finding)));
   card.classList.add(finding.severity === "note" ? "remark" : finding.severity);
   return card;
 }

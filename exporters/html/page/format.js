@@ -1,53 +1,46 @@
+// Figures are rounded as in reducer/findings/phrases.cpp, whose sentences stand beside them.
+
 export const UNAVAILABLE = "n/a";
 
-/** @param {number} value */
-function threeDigits(value) {
-  return value >= 99.95 || value === 0 ? value.toFixed(0) : value.toFixed(value >= 9.995 ? 1 : 2);
-}
-
-/** @param {number | null} value @param {[size: number, unit: string][]} units largest first */
-function inUnits(value, units) {
+/** @param {number | null} value @param {string[]} units each a thousand times the last */
+function inThousands(value, units) {
   if (value === null) {
     return UNAVAILABLE;
   }
-  const [size, unit] = units.find(([each]) => value >= each) ?? units[units.length - 1];
-  const isWhole = size === 1 && Number.isInteger(value) && unit !== " s";
-  return (isWhole ? value : threeDigits(value / size)) + unit;
+  let unit = 0;
+  for (; value >= 999.95 && unit + 1 < units.length; ++unit) {
+    value /= 1000;
+  }
+  return value.toFixed(unit === 0 && Number.isInteger(value) ? 0 : 1) + units[unit];
 }
+
+/** @type {[below: number, size: number, digits: number, unit: string][]} */
+const TIME_UNITS = [
+  [Number.MIN_VALUE, 1, 0, "s"],
+  [1e-5, 1e-6, 1, "µs"],
+  [0.9995e-3, 1e-6, 0, "µs"],
+  [1e-2, 1e-3, 1, "ms"],
+  [0.9995, 1e-3, 0, "ms"],
+  [99.95, 1, 1, "s"],
+  [600, 1, 0, "s"],
+  [7200, 60, 1, "min"],
+  [Infinity, 3600, 1, "h"],
+];
 
 /** @param {number | null} seconds */
 export function formatSeconds(seconds) {
-  return seconds === 0
-    ? "0 s"
-    : inUnits(seconds, [
-        [3600, " h"],
-        [60, " min"],
-        [1, " s"],
-        [1e-3, " ms"],
-        [1e-6, " µs"],
-      ]);
+  const unit = TIME_UNITS.find(([below]) => seconds !== null && seconds < below);
+  return unit ? `${(Number(seconds) / unit[1]).toFixed(unit[2])} ${unit[3]}` : UNAVAILABLE;
 }
 
 /** @param {number | null} bytes */
 export function formatBytes(bytes) {
-  return inUnits(bytes, [
-    [1e12, " TB"],
-    [1e9, " GB"],
-    [1e6, " MB"],
-    [1e3, " kB"],
-    [1, " B"],
-  ]);
+  return inThousands(bytes, [" B", " kB", " MB", " GB", " TB", " PB"]);
 }
 
 /** @param {number | null} count */
 export function formatCount(count) {
-  return inUnits(count, [
-    [1e12, "T"],
-    [1e9, "G"],
-    [1e6, "M"],
-    [1e3, "k"],
-    [1, ""],
-  ]);
+  return inThousands(count, ["", "k", "M", "G", "T"]);
 }
 
 /** @param {number | null} share */
@@ -58,9 +51,9 @@ export function formatPercent(share) {
   return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
 }
 
-/** @param {number | null} ratio @param {string} [unit] */
-export function formatRatio(ratio, unit = "") {
-  return ratio === null ? UNAVAILABLE : threeDigits(ratio) + unit;
+/** @param {number | null} ratio */
+export function formatRatio(ratio) {
+  return ratio === null ? UNAVAILABLE : ratio.toFixed(2);
 }
 
 /** A time since the start, with the digits that tell it from one `resolution` away.

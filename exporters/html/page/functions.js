@@ -1,7 +1,7 @@
 import { briefName, fullName, largestOf, measuredCounters, report } from "./data.js";
 import { byId, el, factList, fill, inputById, showEmpty, styled, titled } from "./dom.js";
 import { evidenceLink, offerEvidence } from "./evidence.js";
-import { formatCount, formatPercent, formatRatio, formatSeconds } from "./format.js";
+import { UNAVAILABLE, formatCount, formatPercent, formatRatio, formatSeconds } from "./format.js";
 import { SortableTable, noteMissingRows, numberColumn } from "./table.js";
 
 /** @returns {TableColumn<{function: FunctionNumber}>} */
@@ -122,7 +122,7 @@ function showCauses() {
     numberColumn(
       "Slowdown",
       (row) => row.slowdown,
-      (ratio) => formatRatio(ratio, "×"),
+      (ratio) => (ratio === null ? UNAVAILABLE : `${ratio.toFixed(1)}x`),
       "Its time on these ranks over its time on those that waited",
     ),
     {

@@ -28,7 +28,11 @@ function drawEpisodeMarks(context, layout) {
     context.fillStyle = themeValue("muted");
     context.fillRect(left, AXIS_HEIGHT + 1, width, layout.top - AXIS_HEIGHT - 4);
     context.fillStyle = themeValue("card");
-    context.fillText(fitText(context, sheet.title, width - 8), left + 5, AXIS_HEIGHT + 9.5);
+    context.fillText(
+      fitText(context, sheet.title.split(" ")[0], width - 8),
+      left + 5,
+      AXIS_HEIGHT + 9.5,
+    );
   }
 }
 

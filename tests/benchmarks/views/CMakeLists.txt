@@ -1,2 +1,3 @@
 add_executable(views_benchmark main.cpp)
-target_link_libraries(views_benchmark PRIVATE laggard_views laggard_synthetic laggard_test_support)
+target_link_libraries(views_benchmark PRIVATE laggard_views laggard_synthetic_timeline
+                                              laggard_test_support)

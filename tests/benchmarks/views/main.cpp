@@ -1,6 +1,6 @@
 // Times the views on a synthetic job of 10,000 ranks and 10,000 call paths: views_benchmark
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -11,14 +11,12 @@
 #include "exporters/store/store.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/paths.hpp"
-#include "tests/synthetic/synthetic.hpp"
+#include "tests/synthetic_timeline/synthetic_timeline.hpp"
 
 namespace laggard::test {
 namespace {
 
 constexpr int kRanks = 10'000;
-constexpr int kPaths = 10'000;
-constexpr int kFunctionsPerRank = 16;
 
 void print_median(std::string_view what, int repeats, const std::function<double()>& measure) {
   std::vector<double> seconds(repeats);
@@ -41,20 +39,9 @@ double seconds_for(const Words& words) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-Profile large_profile() {
-  SyntheticJob job = imbalanced_job(kRanks);
-  job.filler_paths = kPaths;
-  while (job.functions.size() < kFunctionsPerRank) {
-    const auto seed = static_cast<int>(job.functions.size());
-    job.functions.push_back({fmt::format("phase_{}", seed),
-                             [=](RankId rank) { return 0.2 + (rank * seed % 97) * 1e-4; }});
-  }
-  return synthetic_profile(job);
-}
-
 void measure_views() {
   const TemporaryFolder folder;
-  const Profile profile = large_profile();
+  const Profile profile = large_profile(kRanks);
   save_final(folder.path(), profile);
   for (const std::string& format : report_formats()) {
     print_median("report --format " + format, 3, [&] {
@@ -65,6 +52,13 @@ void measure_views() {
   }
   print_median("diff", 3, [&] {
     return seconds_for({laggard_command(), "diff", folder.path(), folder.path()});
+  });
+
+  const std::string page = folder / "report.html";
+  run_checked({laggard_command(), "report", folder.path(), "--format", "html", "--output", page});
+  print_median("report.html in Chromium", 3, [&] {
+    return std::stod(
+        run_checked({"node", source_dir() / "tests/integration/html/time_opening.js", page}).out);
   });
 
   const Profile live = without_detail(profile);

@@ -121,7 +121,7 @@ describe("report.html", () => {
     await page.selectOption("#node-filter", "All");
     await page.selectOption("#function-filter", PAIR);
     assert.equal((await shares()).integrate, undefined);
-    assert.match(await page.innerText("#statistics"), /Most: rank 0\s+[56]\.\d\d s/);
+    assert.match(await page.innerText("#statistics"), /Most: rank 0\s+[56]\.\d s/);
     await page.selectOption("#function-filter", "All");
   });
 
@@ -169,11 +169,11 @@ describe("report.html", () => {
   });
 
   it("shows the matrices by rank and by node, and splits MPI time", async () => {
-    assert.match(await matrixTooltip("#blame", 400, 110), /^4\.00 s\n.*rank: 1\n.*rank: 0/);
+    assert.match(await matrixTooltip("#blame", 400, 110), /^4\.0 s\n.*rank: 1\n.*rank: 0/);
     await page.click("text=By node");
     assert.match(await matrixTooltip("#blame", 220, 170), /^16\.0 s\n.*node: n1\n.*node: n0/);
     await page.click("#traffic >> text=Messages");
-    assert.match(await matrixTooltip("#traffic", 220, 170), /^2\.00k/);
+    assert.match(await matrixTooltip("#traffic", 220, 170), /^2\.0k/);
     const calls = await chartSeries("call-chart");
     assertNear(calls["MPI waiting"][0], 28, 1e-6);
     assertNear(calls["MPI transfer"][0], 1.6, 1e-6);

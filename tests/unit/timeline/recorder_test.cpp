@@ -136,6 +136,23 @@ TEST_F(TimelineRecording, ARankComputesOnlyWhileItLives) {
   EXPECT_EQ(timeline.episodes(0).rows(0).tick_labels_size(), 50);
 }
 
+TEST_F(TimelineRecording, OnlyWaitingCountsInFinalize) {
+  recorder.set_lifetime(0, kRunStart, kRunStart + kSecond);
+  recorder.add_window(steady_window(0, 100, {}));
+  recorder.add_window(steady_window(1, 100, {.state = State::waiting}));
+  recorder.add_window(steady_window(2, 100, {.state = State::transferring}));
+  const RowTotals found = totals_of(written().rows(0));
+  EXPECT_NEAR(found.seconds[kWaitingLayer], 1, 0.01);
+  EXPECT_EQ(found.seconds[kTransferLayer], 0);
+}
+
+TEST_F(TimelineRecording, ABinThatCaughtNoSampleTakesARecentOne) {
+  recorder.add_samples(0, samples_over(0, kSecond / 10, path_of("work"), COMPUTING), names);
+  recorder.add_window(steady_window(0, 1000, {}));
+  const double named = totals_of(written().rows(0)).functions.at(id_of_text("work"));
+  EXPECT_NEAR(named, 0.4, 0.04);
+}
+
 TEST_F(TimelineRecording, AnEpisodeSaysWhoWaitedForWhomAndWhatRan) {
   JudgedWindow judged = steady_window(0, 4, {});
   judged.threads[0].moments[2] = {

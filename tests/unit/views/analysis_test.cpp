@@ -276,6 +276,26 @@ TEST(Endings, TheRankThatWentFirstIsNamedWithItsFunction) {
             "signal 11 (Segmentation fault), 8.0 s into the run, last seen in solve.");
 }
 
+TEST(Endings, RanksThatGoTogetherAreNotPutInACertainOrder) {
+  Profile profile = synthetic_profile(imbalanced_job());
+  end_rank(profile, 0, Rank::DIED, 0, 9.19);
+  end_rank(profile, 1, Rank::DIED, 0, 9.2);
+  profile.mutable_job()->set_state(Job::FAILED);
+  EXPECT_THAT(analyse(profile).verdict.headline, HasSubstr("Rank 0 (n0) probably went first"));
+  profile.mutable_job()->set_state(Job::KILLED);
+  const Analysis killed = analyse(profile);
+  EXPECT_THAT(killed.verdict.headline, HasSubstr("lost to waiting"));
+  EXPECT_THAT(killed.findings.back().message, HasSubstr("The ranks were ended together"));
+}
+
+TEST(Analysis, ASiteNeverWaitsLongerThanItTakes) {
+  Profile profile = synthetic_profile(imbalanced_job());
+  profile.mutable_call_sites(0)->mutable_seconds()->set_sum(3);
+  const Analysis analysis = analyse(profile);
+  EXPECT_DOUBLE_EQ(analysis.sites.at(0).waits.by_kind[WAIT_AT_NXN], 3);
+  EXPECT_DOUBLE_EQ(analysis.calls.at(0).wait_seconds, 3);
+}
+
 TEST(Notices, WhatWasNotMeasuredIsSaidAndIsNotZero) {
   SyntheticJob job = imbalanced_job(6);
   job.ranks_per_node = 2;

@@ -6,9 +6,11 @@
 #include <random>
 
 #include "agent/views/views.hpp"
+#include "exporters/diff/diff.hpp"
 #include "exporters/metrics/metrics_page.hpp"
 #include "exporters/store/encoding.hpp"
 #include "exporters/top/top.hpp"
+#include "exporters/trace/trace.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/synthetic/synthetic.hpp"
@@ -43,7 +45,7 @@ void expect_refusal(std::string_view bytes, const std::string& reason) {
 }
 
 std::string mutated(std::string bytes, std::mt19937& random) {
-  for (std::uint32_t edits = 1 + random() % 4; edits > 0; --edits) {
+  for (std::uint32_t edits = 1 + random() % 8; edits > 0; --edits) {
     const std::size_t at = random() % bytes.size();
     switch (random() % 3) {
       case 0:
@@ -135,28 +137,77 @@ TEST(Store, RefusesEveryTruncationAndEveryFlippedBit) {
   }
 }
 
+// A run of examples/imbalanced.lammps, which every later release must read as this one does.
+TEST(Store, ReadsARealResultOfFormat1Whole) {
+  const fs::path folder = source_dir() / "tests/results/format-1";
+  const std::string timers = read_file(folder / "lammps-timers.txt");
+  const auto figure_after = [&](std::string_view words) {
+    return std::stod(timers.substr(timers.find(words) + words.size()));
+  };
+  const Profile profile = load_result(folder);
+  const Analysis analysis = analyse(profile);
+  const double elapsed = figure_after("Loop time of");
+  EXPECT_EQ(analysis.job.state, Job::COMPLETED);
+  EXPECT_NEAR(analysis.job.elapsed_seconds, elapsed, 0.02 * elapsed);
+  EXPECT_NEAR(analysis.functions.at(0).self_seconds.min, figure_after("Pair    |"), 0.05 * elapsed);
+  EXPECT_THAT(analysis.verdict.cause,
+              testing::ElementsAre(testing::StartsWith("PairLJCut::compute on rank 0"),
+                                   HasSubstr("MPI_Send (late receiver), called from CommBrick")));
+  EXPECT_EQ(analysis.ranks.size(), 2);
+  EXPECT_EQ(profile.ranks(1).waited_for(0).rank(), 0);
+  EXPECT_EQ(profile.ranks(1).sent_to(0).rank(), 0);
+  EXPECT_GT(profile.message_sizes_size(), 3);
+  EXPECT_EQ(profile.timeline().episodes_size(), 4);
+
+  // The timeline is kept apart from the totals, and must tell the same story.
+  std::map<std::string, double> seconds;
+  const Trace trace = trace_of(profile);
+  for (const TraceLane& lane : trace.lanes) {
+    for (const TraceSlice& slice : lane.slices) {
+      const TraceRegion& region = trace.regions[slice.region];
+      seconds[region.layer == kWaitingLayer ? "waiting" : region.name] +=
+          to_seconds(slice.end - slice.start);
+    }
+  }
+  EXPECT_NEAR(seconds["waiting"], analysis.time.waits.total, 0.02 * elapsed);
+  EXPECT_NEAR(seconds[analysis.functions[0].name], analysis.functions[0].self_seconds.sum,
+              0.06 * elapsed);
+}
+
+void expect_every_view_to_survive(const Profile& profile, std::uint32_t agent,
+                                  const fs::path& folder) {
+  save_shard(folder, agent, profile);
+  const Analysis analysis = analyse(profile);
+  EXPECT_FALSE(MetricsPage("1").update(analysis).empty());
+  EXPECT_FALSE(TopView().frame(analysis, 0, {}).empty());
+  const std::vector<NamedRun> runs{{"one", analysis}, {"both", analyse(load_result(folder))}};
+  EXPECT_FALSE(diff_to_text(compare_runs(runs, 5)).empty());
+  for (const std::string& format : report_formats()) {
+    try {
+      EXPECT_EQ(run_report({folder, format, folder / format, true}), 0);
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(), HasSubstr("has no timeline")) << format;
+    }
+    fs::remove_all(folder / format);
+  }
+}
+
 // The checksum stops accidents. This is nonsense with a valid checksum, as a faulty agent would
 // write. Run with --gtest_repeat and --gtest_shuffle for further seeds.
 TEST(Store, EveryViewSurvivesNonsense) {
-  const TemporaryFolder folder;
-  const std::string whole = synthetic_profile(running_on_three_nodes()).SerializeAsString();
   std::mt19937 random(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed()
                                               : 1);
-  MetricsPage metrics("1");
-  TopView top;
-  for (int accepted = 0; accepted < 60;) {
-    Profile profile;
-    if (!profile.ParseFromString(mutated(whole, random))) {
-      continue;
-    }
-    ++accepted;
-    save_shard(folder.path(), accepted % 2, profile);
-    const Analysis analysis = analyse(profile);
-    EXPECT_FALSE(metrics.update(analysis).empty());
-    EXPECT_FALSE(top.frame(analysis, 0, {}).empty());
-    for (const std::string& format : report_formats()) {
-      EXPECT_EQ(run_report({folder.path(), format, folder / format, true}), 0);
-      fs::remove_all(folder / format);
+  Profile real = load_result(source_dir() / "tests/results/format-1");
+  const std::string with_timeline = real.SerializeAsString();
+  real.clear_timeline();  // which is most of the bytes, and would draw most of the damage
+  for (const std::string& whole :
+       {with_timeline, real.SerializeAsString(),
+        synthetic_profile(running_on_three_nodes()).SerializeAsString()}) {
+    const TemporaryFolder folder;
+    for (int accepted = 0; accepted < 10;) {
+      if (Profile profile; profile.ParseFromString(mutated(whole, random))) {
+        expect_every_view_to_survive(profile, ++accepted % 2, folder.path());
+      }
     }
   }
 }
@@ -168,6 +219,7 @@ TEST(FinishResult, StampsTheEndingAndLeavesOneProfile) {
   EXPECT_THAT(summary, testing::StartsWith(
                            "This job was killed after 9.2 s, with exit status 143. Time was up."));
   EXPECT_EQ(read_file(folder / "summary.txt"), summary);
+  EXPECT_THAT(read_file(folder / "report.html"), HasSubstr("Time was up."));
   EXPECT_FALSE(fs::exists(folder / "shards"));
   const Profile stored = load_result(folder.path());
   EXPECT_EQ(stored.job().state(), Job::KILLED);
