@@ -13,6 +13,7 @@ namespace laggard {
 namespace {
 
 using checks::CollectiveLog;
+using checks::ThreadLevel;
 
 template <std::size_t kSize>
 std::string text_of(const std::array<char, kSize>& field) {
@@ -32,15 +33,23 @@ bool is_stopped(const std::string& process) {
   return state < line.size() && (line[state] == 'T' || line[state] == 't');
 }
 
+std::ptrdiff_t count_blocked(const MessageState& messages) {
+  return std::ranges::count(messages.calls, false, &OpenCall::is_polling);
+}
+
 bool has_thread_that_may_call(const BoardReader::Source& source, const MessageState& messages) {
-  const auto blocked = std::ranges::count(messages.calls, false, &OpenCall::is_polling);
+  if (source.state != RankState::running) {
+    return source.state == RankState::finalized &&
+           source.board.is_past_callbacks.load(std::memory_order_acquire) == 0;
+  }
+  const std::ptrdiff_t blocked = count_blocked(messages);
   const std::string process = "/proc/" + std::to_string(source.pid);
   if (blocked == 0 || is_stopped(process)) {
     return true;
   }
   // A program that has used several threads is not taken at its word about the thread level.
-  if (source.board.threads_may_overlap.load(std::memory_order_acquire) == 0 &&
-      source.mpi_threads <= 1) {
+  if (const ThreadLevel level = source.board.thread_level.load(std::memory_order_acquire);
+      level != ThreadLevel::multiple && source.mpi_threads <= 1) {
     return false;
   }
   std::error_code error;
@@ -58,6 +67,13 @@ bool has_thread_that_may_call(const BoardReader::Source& source, const MessageSt
 void BoardReader::read(const Source& source, CheckObservation& into) {
   into.has_thread_that_may_call =
       !source.is_at_rest || has_thread_that_may_call(source, into.messages);
+  read_mistakes(source, into);
+  read_types(source, into);
+  read_collectives(source, into);
+  read_steps(source, into);
+}
+
+void BoardReader::read_mistakes(const Source& source, CheckObservation& into) {
   into.mistakes.clear();
   for (const checks::Report& report : source.board.reports) {
     const std::uint64_t count = report.count.load(std::memory_order_acquire);
@@ -69,14 +85,34 @@ void BoardReader::read(const Source& source, CheckObservation& into) {
                              .detail = text_of(report.detail),
                              .count = count});
   }
-  read_collectives(source, into);
-  read_types(source, into);
-  read_steps(source, into);
+  if (!overlap_ && into.messages.is_exact && count_blocked(into.messages) > 1 &&
+      source.board.thread_level.load(std::memory_order_acquire) == ThreadLevel::serialized) {
+    overlap_ = {.kind = static_cast<int>(checks::Fault::thread_level),
+                .site = into.messages.calls.back().site,
+                .detail = checks::kOverlapDetail,
+                .count = 1};
+  }
+  if (overlap_) {
+    into.mistakes.push_back(*overlap_);
+  }
+}
+
+// Only then are the latest collectives wanted, and at each short rest they would fill the tables.
+bool BoardReader::has_come_to_a_halt(const Source& source, const MessageState& messages) {
+  constexpr std::chrono::seconds kLongWait{2};
+  const auto now = std::chrono::steady_clock::now();
+  if (messages.calls.empty()) {
+    last_unblocked_ = now;
+  }
+  return source.state != RankState::running || now - last_unblocked_ >= kLongWait;
 }
 
 void BoardReader::read_collectives(const Source& source, CheckObservation& into) {
   into.collectives.clear();
-  for (std::size_t index = 0; index < cursors_.size(); ++index) {
+  const bool wants_latest = has_come_to_a_halt(source, into.messages);
+  const std::size_t logs = std::min<std::size_t>(
+      source.board.log_count.load(std::memory_order_acquire), cursors_.size());
+  for (std::size_t index = 0; index < logs; ++index) {
     const CollectiveLog& log = source.board.logs[index];
     const std::uint64_t communicator = log.communicator.load(std::memory_order_acquire);
     if (communicator == 0) {
@@ -98,7 +134,7 @@ void BoardReader::read_collectives(const Source& source, CheckObservation& into)
     }
     const std::size_t kept = entries.size();
     // The oldest place in the ring is left out, as the rank may be writing the next entry there.
-    for (std::uint64_t age = 0; source.is_at_rest && age + 1 < CollectiveLog::kLatest; ++age) {
+    for (std::uint64_t age = 0; wants_latest && age + 1 < CollectiveLog::kLatest; ++age) {
       const std::uint64_t number = count - age;
       if (age < count && number > cursor.latest_up_to && !CollectiveLog::is_kept(number)) {
         entries.push_back({number, log.latest[number % CollectiveLog::kLatest]});
@@ -112,7 +148,7 @@ void BoardReader::read_collectives(const Source& source, CheckObservation& into)
     cursor.kept_up_to = count;
     if (log.count.load(std::memory_order_relaxed) != count) {
       entries.resize(kept);
-    } else if (source.is_at_rest) {
+    } else if (wants_latest) {
       cursor.latest_up_to = count;
     }
     for (const auto& [number, entry] : entries) {
@@ -120,6 +156,7 @@ void BoardReader::read_collectives(const Source& source, CheckObservation& into)
       const std::string_view call = source.name_call(signature.call);
       const std::size_t operation =
           std::min<std::size_t>(signature.operation, checks::kOperationNames.size() - 1);
+      auto element = elements_.extract({communicator, number});
       into.collectives.push_back({.communicator = communicator,
                                   .members = members,
                                   .number = number,
@@ -128,7 +165,8 @@ void BoardReader::read_collectives(const Source& source, CheckObservation& into)
                                   .call = std::string(call),
                                   .operation = checks::kOperationNames[operation],
                                   .root = static_cast<std::int32_t>(signature.root_plus_one) - 1,
-                                  .bytes = signature.bytes});
+                                  .bytes = signature.bytes,
+                                  .element = element ? std::move(element.mapped()) : ""});
     }
   }
 }
@@ -139,6 +177,10 @@ void BoardReader::read_types(const Source& source, CheckObservation& into) {
       source.board.type_use_count.load(std::memory_order_acquire), source.board.type_uses.size());
   for (; types_read_ < count; ++types_read_) {
     const checks::TypeUse& use = source.board.type_uses[types_read_];
+    if (use.partner == checks::TypeUse::kAllMembers) {
+      elements_[{use.communicator, use.tag}] = text_of(use.element);
+      continue;
+    }
     into.types.push_back({.communicator = use.communicator,
                           .partner = use.partner,
                           .tag = use.tag,

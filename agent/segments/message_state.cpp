@@ -56,7 +56,7 @@ class StateReader {
       open.kind = Kind::send;
     } else if (operation.role == Role::receive || operation.role == Role::probe) {
       open.kind = operation.role == Role::receive ? Kind::receive : Kind::probe;
-    } else if (operation.role == Role::collective &&
+    } else if ((operation.role == Role::collective || operation.wait == segment::Wait::at_fence) &&
                operation.awaits != segment::Awaits::neighbours) {
       open.kind = Kind::collective;
       open.number = operation.number;

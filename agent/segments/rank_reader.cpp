@@ -96,6 +96,7 @@ void RankReader::read(const segment::Schedule& schedule, std::optional<Cycles> g
   if (has_read_last_words_) {
     into.checks.collectives.clear();
     into.checks.types.clear();
+    into.checks.steps.clear();
     return;
   }
   has_read_last_words_ = gone_since.has_value();
@@ -237,6 +238,7 @@ void RankReader::read_checks(Observation& into) {
       {.board = shared_.board,
        .pid = pid_,
        .is_at_rest = is_at_rest,
+       .state = into.state,
        .mpi_threads = into.mpi_threads,
        .name_call = [this](std::uint32_t family) { return places_.call_in_family(family); },
        .name_site = [this](std::string_view call,

@@ -16,7 +16,8 @@ constexpr std::size_t kMaxCollectiveRows = 4096;
 constexpr std::size_t kMaxTypeRows = 16384;
 constexpr std::size_t kMaxMistakeRows = 256;
 constexpr std::size_t kMaxListedLanes = 8192;
-constexpr RowKey kLedgerKey = 1;
+constexpr int kMaxPlacedOperations = 64;
+constexpr RowKey kFirstOrderKey = 16;
 
 /// A job can have very many narrow communicators, so in a healthy job only those that hold at
 /// least this share of the ranks are compared between nodes.
@@ -83,9 +84,14 @@ void write_calls(const MessageState& messages, const Names& names, StuckRank& ro
     for (const OpenOperation& operation : open.awaited) {
       StuckRank::Operation& awaited = *call.add_awaited();
       write_operation(operation, awaited);
-      *awaited.mutable_place() = place_of(operation.site, names);
+      if (call.awaited_size() <= kMaxPlacedOperations) {
+        *awaited.mutable_place() = place_of(operation.site, names);
+      }
     }
   }
+}
+
+void write_history(const MessageState& messages, const Names& names, StuckRank& row) {
   for (const SiteId site : messages.last_calls) {
     *row.add_last_calls() = place_of(site, names);
   }
@@ -175,10 +181,13 @@ void add_steps(const Observation& observation, const Names& names, OrderEvidence
 }  // namespace
 
 void CheckRecorder::add(std::span<const Observation> observations, const Names& names, Nanos now) {
-  for (const Observation& observation : observations) {
-    Watch& watch = watches_[observation.rank];
+  watches_.resize(observations.size());
+  for (std::size_t index = 0; index < observations.size(); ++index) {
+    const Observation& observation = observations[index];
+    Watch& watch = watches_[index];
     watch_progress(observation, watch, names, now);
-    if (observation.state == RankState::finalized && !watch.is_settled) {
+    if (observation.state == RankState::finalized && !watch.is_settled &&
+        !observation.checks.has_thread_that_may_call) {
       settle(observation, watch, names);
     }
     watch.mistakes = mistake_rows(observation.checks.mistakes, observation.rank, names);
@@ -212,13 +221,18 @@ void CheckRecorder::watch_progress(const Observation& observation, Watch& watch,
   }
 
   const bool has_row = known != stuck_.end() && known->second.since_ns() != 0;
-  if (has_row && (watch.gone != 0 || has_finalized)) {
-    // The row goes on showing the hang after the job was killed for it.
-    known->second.set_gone_ns(watch.gone);
-    return;
-  }
   const bool threads_changed =
       has_row && known->second.has_thread_that_may_call() != checks.has_thread_that_may_call;
+  if (has_row && (watch.gone != 0 || (has_finalized && !threads_changed))) {
+    // The row goes on showing the hang after the job was killed for it.
+    StuckRank& row = known->second;
+    if (row.gone_ns() != watch.gone && row.calls().empty() && !has_finalized) {
+      write_history(checks.messages, names, row);
+      write_counters(checks.messages, row);
+    }
+    row.set_gone_ns(watch.gone);
+    return;
+  }
   if (now < watch.next_refresh && !threads_changed) {
     return;
   }
@@ -237,8 +251,9 @@ void CheckRecorder::watch_progress(const Observation& observation, Watch& watch,
   row.set_has_thread_that_may_call(checks.has_thread_that_may_call);
   if (observation.state != RankState::running || !checks.messages.calls.empty()) {
     write_calls(checks.messages, names, row);
+    write_history(checks.messages, names, row);
   }
-  if (observation.state != RankState::running || !checks.has_thread_that_may_call) {
+  if (!checks.has_thread_that_may_call) {
     write_counters(checks.messages, row);
   }
 }
@@ -257,25 +272,31 @@ void CheckRecorder::settle(const Observation& observation, Watch& watch, const N
     return;
   }
   const auto world = std::ranges::find(messages.communicators, true, &CommunicatorState::is_world);
+  for (const CommunicatorState& held : messages.communicators) {
+    if (!held.is_world && held.members > 1) {
+      add_to_ledger(holders_, holder_entry(short_id_of(held.id), held.members));
+    }
+  }
   for (const Traffic& traffic : messages.traffic) {
     const bool is_world =
         world != messages.communicators.end() && world->id == traffic.communicator;
-    const auto communicator =
-        static_cast<std::uint32_t>(is_world ? 0 : traffic.communicator & 0xffffffU);
-    add_to_ledger(ledger_, {observation.rank, traffic.partner, traffic.lane, communicator,
-                            static_cast<std::int64_t>(traffic.sent)});
-    add_to_ledger(ledger_, {traffic.partner, observation.rank, traffic.lane, communicator,
-                            static_cast<std::int64_t>(-traffic.received)});
+    const std::uint32_t communicator = is_world ? 0 : short_id_of(traffic.communicator);
+    add_to_ledger(messages_, {observation.rank, traffic.partner, traffic.lane, communicator,
+                              static_cast<std::int64_t>(traffic.sent)});
+    add_to_ledger(messages_, {traffic.partner, observation.rank, traffic.lane, communicator,
+                              static_cast<std::int64_t>(-traffic.received)});
   }
-  ledger_.set_exact_ranks(ledger_.exact_ranks() + 1);
-  ledger_.set_lane_count(messages.lanes);
+  messages_.set_exact_ranks(messages_.exact_ranks() + 1);
+  messages_.set_lane_count(messages.lanes);
 }
 
 void CheckRecorder::add_collectives(const Observation& observation, bool is_whole_job,
                                     const Names& names) {
+  // The last ones tell of all before them, so some room is kept for those.
+  const std::size_t room = kMaxCollectiveRows * (observation.state == RankState::running ? 1 : 2);
   for (const SeenCollective& seen : observation.checks.collectives) {
     const CheckEvidence row = collective_row(seen, observation.rank, names);
-    if (collectives_.size() >= kMaxCollectiveRows && !collectives_.contains(row.id())) {
+    if (collectives_.size() >= room && !collectives_.contains(row.id())) {
       continue;
     }
     Evidence& evidence = collectives_[row.id()];
@@ -313,7 +334,7 @@ void CheckRecorder::add_types(const Observation& observation, const Names& names
 
 void CheckRecorder::write_to(Profile& profile) const {
   std::map<RowKey, Mistake> mistakes;
-  for (const auto& [rank, watch] : watches_) {
+  for (const Watch& watch : watches_) {
     for (const auto* rows : {&watch.mistakes, &watch.open_requests}) {
       for (const Mistake& row : *rows) {
         if (const auto known = mistakes.find(row.id()); known != mistakes.end()) {
@@ -335,20 +356,23 @@ void CheckRecorder::write_to(Profile& profile) const {
   }
 
   profile.clear_check_evidence();
-  if (ledger_.exact_ranks() > 0) {
-    CheckEvidence& row = *profile.add_check_evidence();
-    row.set_id(kLedgerKey);
-    *row.mutable_ledger() = ledger_;
+  for (const auto& [key, ledger] :
+       {std::pair(kMessageLedgerKey, &messages_), std::pair(kHolderLedgerKey, &holders_)}) {
+    if (!ledger->sums().empty() || ledger->exact_ranks() > 0) {
+      CheckEvidence& row = *profile.add_check_evidence();
+      row.set_id(key);
+      *row.mutable_ledger() = *ledger;
+    }
   }
   for (const auto& [key, evidence] : collectives_) {
     if (evidence.is_shared) {
       *profile.add_check_evidence() = evidence.row;
     }
   }
-  for (const auto& [rank, watch] : watches_) {
+  for (const Watch& watch : watches_) {
     if (!watch.order.steps().empty()) {
       CheckEvidence& row = *profile.add_check_evidence();
-      row.set_id(kLedgerKey + 1 + rank);
+      row.set_id(kFirstOrderKey + watch.order.rank());
       *row.mutable_order() = watch.order;
     }
   }

@@ -45,11 +45,12 @@ class CheckRecorder {
   void add_collectives(const Observation& observation, bool is_whole_job, const Names& names);
   void add_types(const Observation& observation, const Names& names);
 
-  std::map<RankId, Watch> watches_;
+  std::vector<Watch> watches_;  ///< in the order of the observations
   std::map<RankId, StuckRank> stuck_;
   std::map<RowKey, Evidence> collectives_;
   std::map<RowKey, CheckEvidence> types_;
-  LedgerEvidence ledger_;
+  LedgerEvidence messages_;
+  LedgerEvidence holders_;
 };
 
 }  // namespace laggard

@@ -41,7 +41,7 @@ std::string describe(const CallPlace& place) {
 }
 
 std::string describe_communicator(const StuckRank& row, std::uint64_t communicator) {
-  const std::string name = fmt::format("communicator {:06x}", communicator & 0xffffffU);
+  const std::string name = fmt::format("communicator {:06x}", short_id_of(communicator));
   for (const StuckRank::Communicator& known : row.communicators()) {
     if (known.id() == communicator) {
       return known.is_world() ? "MPI_COMM_WORLD"
@@ -53,9 +53,13 @@ std::string describe_communicator(const StuckRank& row, std::uint64_t communicat
 
 std::string describe_wait(const StuckRank& row, const StuckRank::Call& call,
                           const StuckRank::Operation* operation) {
+  std::string subject = operation == nullptr ? "" : describe_operation(row, *operation);
+  if (operation != nullptr && !operation->place().call().empty() &&
+      operation->place().call() != call.place().call()) {
+    subject += ", posted by " + describe(operation->place());
+  }
   return fmt::format("Rank {} {} {}{}.", row.rank(), call.is_polling() ? "polls with" : "waits in",
-                     describe(call.place()),
-                     operation == nullptr ? "" : describe_operation(row, *operation));
+                     describe(call.place()), subject);
 }
 
 }  // namespace laggard

@@ -18,6 +18,11 @@ inline bool was_seen_alive(const StuckRank& row) {
   return row.gone_ns() == 0 || row.noticed_ns() < row.gone_ns();
 }
 
+/// What users see of a communicator's id.
+inline std::uint32_t short_id_of(std::uint64_t communicator) {
+  return communicator & 0xffffffU;
+}
+
 /// "MPI_Recv in exchange (halo.c:12)"
 std::string describe(const CallPlace& place);
 

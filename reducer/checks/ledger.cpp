@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 
 namespace laggard {
 namespace {
@@ -75,6 +76,24 @@ Leftovers read_leftovers(LedgerEvidence ledger) {
   leftovers.has_more = std::any_of(ledger.sums().begin(), ledger.sums().end(),
                                    [](std::uint64_t sum) { return sum != 0; });
   return leftovers;
+}
+
+Leftovers read_unreceived(const LedgerEvidence& messages, const LedgerEvidence& holders) {
+  const Leftovers held = read_leftovers(holders);
+  std::set<std::uint32_t> held_by_all = {0};
+  for (const LedgerEntry& entry : held.entries) {
+    if (entry.surplus == entry.lane) {
+      held_by_all.insert(entry.communicator);
+    }
+  }
+  Leftovers leftovers = read_leftovers(messages);
+  leftovers.has_more &= !held.has_more && held_by_all.size() > held.entries.size();
+  std::erase_if(leftovers.entries, [&](const LedgerEntry& entry) {
+    return entry.sender != entry.receiver && !held_by_all.contains(entry.communicator);
+  });
+  // More received than sent means that some send went uncounted, and then nothing is sure.
+  const auto is_negative = [](const LedgerEntry& entry) { return entry.surplus < 0; };
+  return std::ranges::any_of(leftovers.entries, is_negative) ? Leftovers{} : leftovers;
 }
 
 }  // namespace laggard

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "reducer/checks/hang.hpp"
 #include "reducer/checks/ledger.hpp"
@@ -65,7 +66,7 @@ std::string name_some_ranks(const SomeRanks& ranks) {
              : name_ranks(set_of(ranks));
 }
 
-Finding local_finding(const Mistake& mistake) {
+Finding local_finding(const Mistake& mistake, const Job& job) {
   const Wording& wording = kWordings[mistake.kind()];
   Finding finding{.kind = wording.kind,
                   .severity = wording.severity,
@@ -73,6 +74,11 @@ Finding local_finding(const Mistake& mistake) {
                   .message = fmt::format("{} {}, on {}", describe(mistake.place()),
                                          wording.predicate, name_some_ranks(mistake.ranks())),
                   .advice = wording.advice};
+  // Programs try calls to see what the library supports, and handle the refusal.
+  if (mistake.kind() == Mistake::REJECTED_CALL && job.state() != Job::FAILED &&
+      job.state() != Job::KILLED) {
+    finding.severity = Severity::kNote;
+  }
   if (mistake.count() > mistake.ranks().count()) {
     finding.message += fmt::format(" ({} times)", mistake.count());
   }
@@ -81,15 +87,16 @@ Finding local_finding(const Mistake& mistake) {
 }
 
 std::string describe_variant(const CollectiveEvidence::Variant& variant) {
-  return fmt::format("On {}: {}{}{}{}.", name_some_ranks(variant.ranks()),
+  return fmt::format("On {}: {}{}{}{}{}.", name_some_ranks(variant.ranks()),
                      describe(variant.place()),
                      variant.root() < 0 ? "" : fmt::format(", root {}", variant.root()),
                      variant.operation().empty() ? "" : ", " + variant.operation(),
-                     variant.bytes() == 0 ? "" : ", " + count_of(variant.bytes(), "byte"));
+                     variant.bytes() == 0 ? "" : ", " + count_of(variant.bytes(), "byte"),
+                     variant.element().empty() ? "" : " of " + variant.element());
 }
 
 Finding mismatch_finding(const CollectiveEvidence& collective) {
-  constexpr std::array kSubjects = {"", "", "operation", "size", "root", "call"};
+  constexpr std::array kSubjects = {"", "", "datatype", "operation", "size", "root", "call"};
   const Disagreement disagreement = disagreement_in(collective);
   const std::string group = "a communicator of " + count_of(collective.members(), "rank");
   Finding finding{.kind = "collective_mismatch",
@@ -137,12 +144,20 @@ void add_mismatches(const Profile& profile, std::vector<Finding>& findings) {
   }
 }
 
-void add_unreceived(const LedgerEvidence& ledger, std::vector<Finding>& findings) {
-  const Leftovers leftovers = read_leftovers(ledger);
-  // More received than sent means that some send went uncounted, and then nothing is sure.
-  if ((leftovers.entries.empty() && !leftovers.has_more) ||
-      std::ranges::any_of(leftovers.entries,
-                          [](const LedgerEntry& entry) { return entry.surplus < 0; })) {
+const LedgerEvidence& ledger_in(const Profile& profile, RowKey key) {
+  const auto& rows = profile.check_evidence();
+  const auto row = std::find_if(rows.begin(), rows.end(),
+                                [&](const CheckEvidence& each) { return each.id() == key; });
+  return row == rows.end() ? LedgerEvidence::default_instance() : row->ledger();
+}
+
+void add_unreceived(const Profile& profile, std::vector<Finding>& findings) {
+  const LedgerEvidence& ledger = ledger_in(profile, kMessageLedgerKey);
+  if (ledger.exact_ranks() != profile.totals().world_size()) {
+    return;
+  }
+  const Leftovers leftovers = read_unreceived(ledger, ledger_in(profile, kHolderLedgerKey));
+  if (leftovers.entries.empty() && !leftovers.has_more) {
     return;
   }
   Finding finding{.kind = "unmatched_message",
@@ -202,12 +217,15 @@ void add_type_mismatches(const Profile& profile, std::vector<Finding>& findings)
 
 Disagreement disagreement_in(const CollectiveEvidence& collective) {
   Disagreement gravest = Disagreement::kNone;
+  std::string_view element;
   for (const CollectiveEvidence::Variant& variant : collective.variants()) {
+    element = element.empty() ? variant.element() : element;
     const CollectiveEvidence::Variant& first = collective.variants(0);
     const auto note = [&](bool differs, Disagreement disagreement) {
       gravest = differs ? std::max(gravest, disagreement) : gravest;
     };
     note(variant.history() != first.history(), Disagreement::kEarlier);
+    note(!variant.element().empty() && variant.element() != element, Disagreement::kType);
     note(variant.operation() != first.operation(), Disagreement::kOperation);
     note(variant.bytes() != first.bytes(), Disagreement::kSize);
     note(variant.root() != first.root(), Disagreement::kRoot);
@@ -218,24 +236,24 @@ Disagreement disagreement_in(const CollectiveEvidence& collective) {
 
 std::vector<Finding> find_mistakes(const Profile& profile) {
   std::vector<Finding> findings;
-  add_mismatches(profile, findings);
+  const Totals& totals = profile.totals();
+  // A script may have run several jobs, whose ranks cannot be told apart.
+  const bool is_one_job = totals.ranks() <= totals.world_size();
+  if (is_one_job) {
+    add_mismatches(profile, findings);
+  }
   for (const Mistake& mistake : profile.mistakes()) {
     if (Mistake::Kind_IsValid(mistake.kind())) {
-      findings.push_back(local_finding(mistake));
+      findings.push_back(local_finding(mistake, profile.job()));
     }
   }
-  if (std::optional<Finding> finding = find_unsafe_sends(profile)) {
+  if (std::optional<Finding> finding = is_one_job ? find_unsafe_sends(profile) : std::nullopt) {
     findings.push_back(std::move(*finding));
   }
   // Until the end, a node may not yet have told all that its ranks have sent.
-  const Totals& totals = profile.totals();
-  if (totals.ranks_finalized() == totals.world_size()) {
+  if (is_one_job && totals.ranks_finalized() == totals.world_size()) {
     add_type_mismatches(profile, findings);
-  }
-  for (const CheckEvidence& evidence : profile.check_evidence()) {
-    if (evidence.has_ledger() && evidence.ledger().exact_ranks() == totals.world_size()) {
-      add_unreceived(evidence.ledger(), findings);
-    }
+    add_unreceived(profile, findings);
   }
   return findings;
 }

@@ -19,7 +19,7 @@ bool any_row(const Range& rows, Test test) {
 }
 
 bool has_ended_by(const StuckRank& row, Nanos moment) {
-  return row.finalized_ns() != 0 ||
+  return (row.finalized_ns() != 0 && !row.has_thread_that_may_call()) ||
          (row.gone_ns() != 0 && row.gone_ns() <= moment - kRestBeforeRow);
 }
 

@@ -105,6 +105,12 @@ struct OrderStep {
   std::array<char, 28> call;
 };
 
+/// Until MPI_Init has returned, and with sessions, any thread may call at any time.
+enum class ThreadLevel : std::uint32_t { multiple, serialized, main_only };
+
+inline constexpr const char* kOverlapDetail =
+    "another thread was in MPI under MPI_THREAD_SERIALIZED";
+
 struct Board {
   std::atomic<std::uint32_t> log_count;  ///< of those ever used; the rest are left untouched
   std::array<CollectiveLog, 96> logs;
@@ -116,8 +122,9 @@ struct Board {
   std::atomic<std::uint32_t> order_step_count;
   std::array<OrderStep, 512> order_steps;
 
-  /// Whether a second thread may enter MPI while one is blocked in it.
-  std::atomic<std::uint32_t> threads_may_overlap;
+  /// Whether MPI_Finalize has run the program's callbacks, which may still communicate.
+  std::atomic<std::uint32_t> is_past_callbacks;
+  std::atomic<ThreadLevel> thread_level;
   /// Threads that MPI_Init started, which never run the program's code; 0 ends the list.
   std::array<std::int32_t, 64> library_threads;
 };

@@ -3,16 +3,15 @@
 // Where the MPI wrappers call the checks. All of it runs inside the wrappers' re-entry guard.
 // A `caller` is the return address into the program.
 
-#include <mpi.h>
-
 #include <array>
 #include <cstdint>
 #include <span>
 #include <type_traits>
 
 #include "sampler/checks/board.hpp"
+#include "sampler/mpi/library.hpp"
 
-namespace laggard::checks {
+namespace laggard::checks::inline LAGGARD_FLAVOUR {
 
 /// Before the library's MPI_Init or MPI_Init_thread.
 void initialising();
@@ -21,9 +20,11 @@ void initialised(Board& board);
 /// On entry into MPI_Finalize, before the segment says so.
 void finalising();
 void finalised();
+/// A session has its own lifetime and thread level, so neither is checked from then on.
+void session_started();
 
 /// Whether this thread's calls all need `before` and `after`: outside MPI_Init and MPI_Finalize,
-/// under --check, or beyond the thread level. It changes only in the four functions above.
+/// under --check, or beyond the thread level. It changes only in the functions above.
 bool watches_this_thread();
 
 struct Call {
@@ -56,9 +57,17 @@ void before(const Call& call);
 /// With a fatal error it records the call and does not return.
 void after(const Call& call, int result);
 
+/// Whether a call that is made inside another, and so goes uncounted, may move or complete one of
+/// the program's messages. Its `caller` is not needed.
+bool escapes_counters(const Call& call);
+
 /// Before MPI_Comm_free, MPI_Comm_disconnect, MPI_Win_free, MPI_Type_free and MPI_Request_free.
 enum class Object : std::uint8_t { request, communicator, type, window };
 void releasing(Object object, std::uint64_t handle);
+
+/// In place of the library's, so that the program never sees the checks' own handler.
+int set_errhandler(MPI_Comm communicator, MPI_Errhandler handler);
+int get_errhandler(Object kind, std::uint64_t handle, MPI_Errhandler* handler);
 
 /// For each new intracommunicator. Null when it has one member, or when there is no room.
 CollectiveLog* open_log(std::uint64_t communicator, std::uint32_t members);
@@ -99,4 +108,4 @@ void wildcard_matched(std::uint64_t caller, int source);
 std::uint64_t id_of_communicator(MPI_Comm communicator);
 int world_rank_of(MPI_Comm communicator, int rank);
 
-}  // namespace laggard::checks
+}  // namespace laggard::checks::inline LAGGARD_FLAVOUR

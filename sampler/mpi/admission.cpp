@@ -24,6 +24,9 @@ void show_to_checks(const Origin& origin, Arguments arguments) {
 
 Admission admit(const Origin& origin, Polls polls, Arguments arguments) {
   if (is_nested(origin.frame)) {
+    if (checks::escapes_counters({origin.kind->name, origin.kind->parameters, 0, arguments})) {
+      note_trouble(segment::Trouble::inexact_numbers);
+    }
     return Admission::passed;
   }
   if (!peek(this_rank.is_counting)) {

@@ -23,6 +23,13 @@ inline bool is_ready(Polls polls) {
 
 Admission admit(const Origin& origin, Polls polls, Arguments arguments);
 
+/// For the queries that programs most often make before MPI_Init or after MPI_Finalize.
+inline void check_if_outside(const Origin& origin) {
+  if (!peek(this_rank.is_counting)) [[unlikely]] {
+    admit(origin, Polls::no, {});
+  }
+}
+
 /// Tells the checks how a call ended, unless it was made inside another.
 [[gnu::cold]] void report(const Origin& origin, Arguments arguments, int result);
 

@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "sampler/checks/hooks.hpp"
 #include "sampler/mpi/library.hpp"
-#include "sampler/mpi/pending_checks.hpp"
 #include "sampler/runtime/channels.hpp"
 #include "sampler/runtime/polls.hpp"
 #include "sampler/runtime/requests.hpp"

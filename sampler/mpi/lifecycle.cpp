@@ -96,6 +96,7 @@ void Initialise::start_world() {
 void Initialise::start_session() {
   const RankLock lock(this_rank.mutex);
   note_session(*session_);
+  checks::session_started();
   this_rank.is_concurrent = true;
   expect_exit_as(segment::Life::exited);
   if (header().life == segment::Life::starting) {
