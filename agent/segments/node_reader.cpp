@@ -204,15 +204,7 @@ void NodeReader::discover() {
 }
 
 void NodeReader::publish(const ClockMap& clock, unsigned tick_level, Tick from_tick) {
-  segment::Schedule& schedule = state_->schedule;
-  if (!schedule.is_set()) {
-    schedule.since_ns = clock.to_ns(read_cycles());
-    schedule.level_before = schedule.level = tick_level;
-  } else if (tick_level != schedule.level) {
-    schedule.level_before = std::exchange(schedule.level, tick_level);
-    schedule.from_tick = from_tick;
-  }
-  schedule.clock = clock;
+  state_->schedule.update(clock, tick_level, from_tick);
   for (AttachedRank& rank : state_->ranks) {
     state_->instruct(rank);
   }

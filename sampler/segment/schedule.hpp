@@ -20,6 +20,18 @@ struct Schedule {
 
   [[nodiscard]] bool is_set() const { return clock.ns_per_cycle > 0; }
 
+  void update(const ClockMap& new_clock, std::uint32_t new_level, std::uint64_t new_from_tick) {
+    if (!is_set()) {
+      since_ns = new_clock.to_ns(read_cycles());
+      level_before = new_level;
+    } else if (new_level != level) {
+      level_before = level;
+      from_tick = new_from_tick;
+    }
+    level = new_level;
+    clock = new_clock;
+  }
+
   [[nodiscard]] std::uint64_t first_tick_after(std::int64_t job_ns) const {
     job_ns = std::max(job_ns, since_ns);
     const std::int64_t change_ns = ticks::time_of(from_tick) - 1;
