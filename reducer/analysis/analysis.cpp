@@ -101,7 +101,7 @@ Analysis analyse(const Profile& profile) {
   analysis.ipc = ipc_of(analysis.counters, analysis.job.counters);
   add_time_and_efficiency(profile, analysis);
   add_tables(index, analysis);
-  analysis.blame = assign_blame(index, {.region = {},
+  analysis.blame = assign_blame(index, {.regions = {},
                                         .elapsed_seconds = analysis.job.elapsed_seconds,
                                         .time = analysis.time,
                                         .ranks = analysis.job.ranks_reporting});

@@ -108,7 +108,7 @@ Blame assign_blame(const ProfileIndex& index, const BlameScope& scope) {
   Blame blame;
   std::map<FunctionId, FunctionCauses> groups;
   for (const Cause& row : index.profile().causes()) {
-    if (scope.region && row.region() != *scope.region) {
+    if (!scope.regions.empty() && !scope.regions.contains(row.region())) {
       continue;
     }
     const FunctionId function = index.owner_of(row.path());

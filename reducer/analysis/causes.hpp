@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <set>
 
 #include "reducer/analysis/analysis.hpp"
 #include "reducer/findings/profile_index.hpp"
@@ -9,7 +9,7 @@ namespace laggard {
 
 /// The part of a run that causes are weighed against.
 struct BlameScope {
-  std::optional<RegionId> region;  ///< empty for the whole run
+  std::set<RegionId> regions;  ///< empty for the whole run
   double elapsed_seconds = 0;
   const TimeSplit& time;
   std::uint32_t ranks = 0;

@@ -109,7 +109,7 @@ std::string predict_balanced(const Analysis& analysis, double elapsed_seconds) {
 }
 
 std::string predict_without(const Analysis& analysis, double wait_seconds) {
-  const BlameScope run{.region = {},
+  const BlameScope run{.regions = {},
                        .elapsed_seconds = analysis.job.elapsed_seconds,
                        .time = analysis.time,
                        .ranks = analysis.job.ranks_reporting};

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "reducer/analysis/causes.hpp"
 #include "reducer/analysis/efficiency.hpp"
 #include "reducer/analysis/figures.hpp"
+#include "reducer/analysis/regions.hpp"
 #include "reducer/model/spread.hpp"
 
 namespace laggard {
@@ -140,40 +140,13 @@ std::vector<CallSummary> summarise_calls(const Totals& totals, const Analysis& a
   return calls;
 }
 
-// Over the ranks that entered the region, and for as long as the slowest of them was in it.
-RegionSummary summarise_region(const ProfileIndex& index, const Region& row) {
-  const std::uint32_t ranks = row.elapsed_seconds().count();
-  RegionSummary region;
-  region.id = row.id();
-  region.name = row.name();
-  region.visits = row.visits();
-  region.elapsed_seconds = range_of(row.elapsed_seconds(), ranks);
-  TimeSplit& time = region.time;
-  time.core_seconds = region.elapsed_seconds.sum;
-  time.useful_seconds = range_of(row.useful_seconds(), ranks);
-  time.mpi_seconds = std::max(0.0, time.core_seconds - time.useful_seconds.sum);
-  time.waits = wait_seconds_of(row.waits());
-  const double elapsed = region.elapsed_seconds.max;
-  if (elapsed > 0) {
-    region.efficiency =
-        efficiency_of(time.useful_seconds.mean / elapsed, time.useful_seconds.max / elapsed);
-  }
-  region.blame = assign_blame(
-      index, {.region = row.id(), .elapsed_seconds = elapsed, .time = time, .ranks = ranks});
-  return region;
-}
-
 }  // namespace
 
 void add_tables(const ProfileIndex& index, Analysis& analysis) {
   analysis.functions = summarise_functions(index, analysis.job);
   analysis.sites = summarise_sites(index, analysis.job);
   analysis.calls = summarise_calls(index.profile().totals(), analysis);
-  for (const Region& row : index.profile().regions()) {
-    analysis.regions.push_back(summarise_region(index, row));
-  }
-  sort_largest_first(analysis.regions,
-                     [](const RegionSummary& region) { return region.elapsed_seconds.sum; });
+  analysis.regions = summarise_regions(index);
 }
 
 }  // namespace laggard

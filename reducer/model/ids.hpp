@@ -14,6 +14,9 @@ using RegionId = std::uint64_t;
 using ChannelId = std::uint64_t;
 using RowKey = std::uint64_t;
 
+/// Joins the names of nested regions.
+inline constexpr std::string_view kRegionSeparator = " > ";
+
 /// A rank in MPI_COMM_WORLD.
 using RankId = std::int32_t;
 inline constexpr RankId kNoRank = -1;

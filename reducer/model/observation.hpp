@@ -26,6 +26,11 @@ struct Need {
     root,           ///< `partner`, whom all members await, so the tree carries the question
     all_members,    ///< every member of the collective channel
     lower_members,  ///< every member of lower rank in it
+    // These have no counter: the other ranks' marks tell.
+    any_holder,        ///< whoever holds the lock `channel` at `partner`
+    exclusive_holder,  ///< the same, unless the lock is shared
+    target,            ///< `partner`, who may have to call MPI for a one-sided operation to end
+    writer,            ///< whoever changes this rank's variable `channel`
   };
   /// The counter on the *other* rank: for a receive, the sender's count of sends on the channel.
   ChannelId channel = 0;
@@ -77,6 +82,22 @@ struct ChannelCount {
   bool doubtful = false;  ///< after a cancel or a race, or while a wildcard may yet claim a number
 };
 
+/// Something a rank did that may hold up or release a one-sided call of another.
+struct Mark {
+  enum class Kind : std::uint8_t {
+    shared_hold,  ///< a hold that spanned a tick; `to` is kNever, and it comes again, while it
+                  ///< lasts
+    exclusive_hold,
+    write,    ///< at `to`, and the first to this variable after a tick
+    absence,  ///< outside MPI from a tick until `to`
+  };
+  Kind kind = Kind::absence;
+  std::uint64_t key = 0;    ///< of the lock or the variable
+  RankId target = kNoRank;  ///< where that lies; kNoRank for a hold on all of a window's members
+  Nanos from = 0;
+  Nanos to = 0;
+};
+
 /// The rank joined or left the group behind a collective channel.
 struct Membership {
   ChannelId channel = 0;
@@ -117,6 +138,7 @@ struct RegionTotal {
   std::uint64_t visits = 0;
   double elapsed_seconds = 0;
   double mpi_seconds = 0;
+  bool is_spoilt = false;
 };
 
 struct RankNotice {
@@ -143,6 +165,7 @@ struct Observation {
   std::array<bool, kMaxCounters> counter_runs{};
   std::vector<SiteTotal> sites;
   std::vector<PartnerTotal> partners;  ///< sent or put; may be refreshed only when detail is wanted
+  std::vector<PartnerTotal> sources;   ///< read from with one-sided gets; refreshed likewise
   std::array<std::uint64_t, kSizeBuckets> message_sizes{};  ///< by std::bit_width of the bytes
   std::vector<RegionTotal> regions;
   std::vector<RankNotice> notices;
@@ -156,6 +179,7 @@ struct Observation {
   std::vector<Post> posts;
   std::vector<ChannelCount> counts;  ///< of every channel that may have changed
   std::vector<Membership> memberships;
+  std::vector<Mark> marks;
   /// Calls or posts from this time until now may be missing, because a ring was full.
   Nanos lost_since = kNever;
   /// A table was full, so a channel with no count may still have had posts.
@@ -168,6 +192,7 @@ struct Observation {
     posts.clear();
     counts.clear();
     memberships.clear();
+    marks.clear();
     lost_since = kNever;
   }
 };

@@ -158,6 +158,7 @@ void merge_row(CriticalTime& into, const CriticalTime& from) {
 
 void merge_row(Region& into, const Region& from) {
   into.set_visits(into.visits() + from.visits());
+  into.set_is_spoilt(into.is_spoilt() || from.is_spoilt());
   merge_spread(*into.mutable_elapsed_seconds(), from.elapsed_seconds());
   merge_spread(*into.mutable_useful_seconds(), from.useful_seconds());
   merge_waits(*into.mutable_waits(), from.waits());

@@ -84,6 +84,7 @@ void write_regions(Profile& profile, std::span<const Observation> observations,
         *row->mutable_waits() = waits.of_region(total.id);
       }
       row->set_visits(row->visits() + total.visits);
+      row->set_is_spoilt(row->is_spoilt() || total.is_spoilt);
       add_to_spread(*row->mutable_elapsed_seconds(), observation.rank, total.elapsed_seconds);
       add_to_spread(*row->mutable_useful_seconds(), observation.rank,
                     std::max(total.elapsed_seconds - total.mpi_seconds, 0.0));
@@ -109,9 +110,10 @@ void write_notices(Profile& profile, std::span<const Observation> observations) 
   }
 }
 
-void write_partners(Rank& rank, const Observation& observation, std::size_t limit) {
+void write_partners(google::protobuf::RepeatedPtrField<Partner>& rows,
+                    std::span<const PartnerTotal> totals, std::size_t limit) {
   std::map<RankId, PartnerTotal> by_rank;
-  for (const PartnerTotal& total : observation.partners) {
+  for (const PartnerTotal& total : totals) {
     PartnerTotal& sum = by_rank[total.partner];
     sum = {total.partner, sum.messages + total.messages, sum.bytes + total.bytes};
   }
@@ -131,7 +133,7 @@ void write_partners(Rank& rank, const Observation& observation, std::size_t limi
     partners.push_back(rest);
   }
   for (const PartnerTotal& total : partners) {
-    Partner& row = *rank.add_sent_to();
+    Partner& row = *rows.Add();
     row.set_rank(total.partner);
     row.set_messages(total.messages);
     row.set_bytes(static_cast<double>(total.bytes));

@@ -40,6 +40,7 @@ void write_message_sizes(Profile& profile, std::span<const Observation> observat
 void write_regions(Profile& profile, std::span<const Observation> observations,
                    const WaitTotals& waits);
 void write_notices(Profile& profile, std::span<const Observation> observations);
-void write_partners(Rank& rank, const Observation& observation, std::size_t limit);
+void write_partners(google::protobuf::RepeatedPtrField<Partner>& rows,
+                    std::span<const PartnerTotal> totals, std::size_t limit);
 
 }  // namespace laggard

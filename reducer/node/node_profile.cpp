@@ -146,7 +146,9 @@ void NodeProfile::write_detail(Profile& profile) {
   std::vector<Rank*> rows;
   for (std::size_t index = 0; index < observations_.size(); ++index) {
     Rank& row = *profile.add_ranks() = ranks_.row(index, observations_[index]);
-    write_partners(row, observations_[index], within_memory(kPartnersPerRank, world_size));
+    const std::size_t partners = within_memory(kPartnersPerRank, world_size);
+    write_partners(*row.mutable_sent_to(), observations_[index].partners, partners);
+    write_partners(*row.mutable_got_from(), observations_[index].sources, partners);
     ledger_.write_waited_for(row);
     keep_largest(*row.mutable_waited_for(), within_memory(kMaxWaiters, world_size));
     rows.push_back(&row);

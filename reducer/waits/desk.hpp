@@ -32,6 +32,18 @@ inline RowKey key_of_question(const wire::TrailQuestion& question) {
   return combine_ids(question.rank(), question.whole() ? 1 : 0);
 }
 
+inline RowKey key_of_question(const wire::TargetQuestion& question) {
+  return combine_ids(
+      combine_ids(question.lock(), question.is_exclusive() ? 1 : 0),
+      combine_ids(combine_ids(question.target(), question.waiter()), question.tick_index()));
+}
+
+inline auto& add_to(wire::Exchange& to, const wire::TargetQuestion&) {
+  return *to.add_target_questions();
+}
+inline auto& add_to(wire::Exchange& to, const wire::TargetAnswer&) {
+  return *to.add_target_answers();
+}
 inline auto& add_to(wire::Exchange& to, const wire::PostQuestion&) {
   return *to.add_post_questions();
 }

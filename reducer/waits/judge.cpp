@@ -43,6 +43,7 @@ Judge::Judge(const Network& network, NodeRecords& records, Standings standings, 
       clock_error_(clock_error),
       judged_{std::move(window), {}},
       collectives_(network, records, judged_.window, std::move(awaited_children)),
+      one_sided_(network, records, judged_.window, clock_error),
       posts_(network.outbox, judged_.window.number),
       chains_(network.outbox, judged_.window.number) {
   for (RankRecords& rank : records.ranks()) {
@@ -119,6 +120,7 @@ void Judge::add_call(RankRecords& records, const TickedCall& call, std::uint32_t
 
 void Judge::receive(AgentId from, const wire::Exchange& exchange) {
   collectives_.receive(from, exchange);
+  one_sided_.receive(from, exchange);
   posts_.receive(from, exchange.post_questions(), exchange.post_answers());
   chains_.receive(from, exchange.chain_questions(), exchange.chain_answers());
   for (const wire::ChainAnswer& answer : exchange.chain_answers()) {
@@ -130,6 +132,7 @@ void Judge::receive(AgentId from, const wire::Exchange& exchange) {
 
 void Judge::advance(double elapsed) {
   collectives_.advance(elapsed > kChildrenDeadline * (1 - network_.shape.relative_depth() * 0.75));
+  one_sided_.advance(elapsed);
   std::erase_if(open_calls_, [this](const OpenCall& at) { return try_call(at); });
   std::erase_if(open_orders_, [this](const OrderCheck& check) { return try_order(check); });
   std::erase_if(open_chains_, [this](const Cell& cell) { return try_chain(cell); });
@@ -184,6 +187,13 @@ bool Judge::gather_evidence(const OpenCall& at) {
       if (need.from == Need::From::lower_members) {
         evidence.position = records_.position_in(need.channel, at.records->rank);
       }
+    } else if (OneSided::rules_on(need)) {
+      evidence.one_sided.clear();
+      for (std::uint32_t tick_index = at.first; tick_index < at.end; ++tick_index) {
+        const auto ruling = one_sided_.rule(need, at.records->rank, *at.call, tick_index);
+        has_all = has_all && ruling.has_value();
+        evidence.one_sided.push_back(ruling.value_or(Ruling{}));
+      }
     } else if (auto post = post_of(question_about(need), need.from == Need::From::root)) {
       evidence.post = std::move(*post);
     } else {
@@ -221,7 +231,8 @@ Nanos Judge::rule_on_tick(const OpenCall& at, std::uint32_t tick_index) {
     const Need& need = *evidence.need;
     const Ruling ruling =
         is_on_group(need) ? rule_on_group(need, *evidence.progress, evidence.position, tick_index)
-                          : rule_on_post(need, evidence.post, context, tick_index);
+        : OneSided::rules_on(need) ? evidence.one_sided[tick_index - at.first]
+                                   : rule_on_post(need, evidence.post, context, tick_index);
     if (order(ruling, need) > order(worst, *worst_need)) {
       worst = ruling;
       worst_need = &need;
@@ -236,9 +247,12 @@ Nanos Judge::rule_on_tick(const OpenCall& at, std::uint32_t tick_index) {
     moment.state = Moment::State::waiting;
     moment.kind = worst_need->kind;
     moment.partner = worst.partner;
-    stage =
-        worst_need->from == Need::From::partner ? Stage::chain_open : Stage::chain_open_via_tree;
-    open_chains_.push_back({at.row, tick_index});
+    if (worst.partner != kNoRank) {
+      const bool is_direct =
+          worst_need->from == Need::From::partner || OneSided::rules_on(*worst_need);
+      stage = is_direct ? Stage::chain_open : Stage::chain_open_via_tree;
+      open_chains_.push_back({at.row, tick_index});
+    }
     ++waits_found_;
   }
   return worst.until;
@@ -331,7 +345,8 @@ AgentId Judge::informant_of(RankId culprit) const {
 }
 
 std::size_t Judge::traffic() const {
-  return collectives_.traffic() + posts_.traffic() + chains_.traffic() + stages_.size() / 2;
+  return collectives_.traffic() + one_sided_.traffic() + posts_.traffic() + chains_.traffic() +
+         stages_.size() / 2;
 }
 
 }  // namespace laggard

@@ -11,6 +11,7 @@
 #include "reducer/waits/collectives.hpp"
 #include "reducer/waits/desk.hpp"
 #include "reducer/waits/node_records.hpp"
+#include "reducer/waits/one_sided.hpp"
 #include "reducer/waits/rules.hpp"
 #include "reducer/waits/standing.hpp"
 
@@ -64,6 +65,7 @@ class Judge {
     const Progress* progress = nullptr;
     std::uint32_t position = 0;
     wire::PostAnswer post;
+    std::vector<Ruling> one_sided;  ///< for each of the call's ticks
   };
 
   void add_rank(RankRecords& records);
@@ -89,6 +91,7 @@ class Judge {
   Nanos clock_error_;
   JudgedWindow judged_;
   Collectives collectives_;
+  OneSided one_sided_;
   Desk<wire::PostQuestion, wire::PostAnswer> posts_;
   Desk<wire::ChainQuestion, wire::ChainAnswer> chains_;
   std::unordered_map<RankId, std::uint32_t> first_row_;

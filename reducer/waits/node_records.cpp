@@ -36,6 +36,9 @@ void NodeRecords::add(std::span<const Observation> observations, Nanos now, Nano
     for (const TickedCall& call : observation.calls) {
       append_call(records.calls, records.needs, call, observation.needs);
     }
+    std::erase_if(records.marks, [](const Mark& mark) { return mark.to == kNever; });
+    records.marks.insert(records.marks.end(), observation.marks.begin(), observation.marks.end());
+    traffic_ += observation.marks.size();
     traffic_ += observation.posts.size() + observation.calls.size() + observation.needs.size();
   }
   if (channels > kMaxChannels) {
@@ -56,6 +59,7 @@ void NodeRecords::forget_before(Nanos time) {
     }
     records.calls.assign(calls.begin(), calls.end());
     records.needs.assign(needs.begin(), needs.end());
+    std::erase_if(records.marks, [time](const Mark& mark) { return mark.to < time; });
   }
   // Members on other nodes may be in the group's last collectives for a little longer.
   std::erase_if(groups_, [&](const auto& entry) {

@@ -20,6 +20,7 @@ struct RankRecords {
   PostHistory posts;
   std::vector<TickedCall> calls;  ///< not yet judged to their end
   std::vector<Need> needs;
+  std::vector<Mark> marks;
   /// By thread: the time so far in a call whose needs are still open.
   std::map<std::uint32_t, double> open_seconds;
 };
