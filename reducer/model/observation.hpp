@@ -85,8 +85,7 @@ struct ChannelCount {
 /// Something a rank did that may hold up or release a one-sided call of another.
 struct Mark {
   enum class Kind : std::uint8_t {
-    shared_hold,  ///< a hold that spanned a tick; `to` is kNever, and it comes again, while it
-                  ///< lasts
+    shared_hold,  ///< it spanned a tick; while it lasts, `to` is kNever and it comes again
     exclusive_hold,
     write,    ///< at `to`, and the first to this variable after a tick
     absence,  ///< outside MPI from a tick until `to`
