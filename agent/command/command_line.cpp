@@ -2,6 +2,7 @@
 #include "agent/command/command_line.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -141,6 +142,11 @@ class RunOptions {
   void add_site_options() {
     add("--fan-out", "N", fan_out_, "Children of each agent in the tree (default: 16)")
         ->check(in_range(2, 1024));
+    add("--agent-memory", "MB", agent_memory_mb_,
+        "An agent that has grown to this sheds detail (default: 400)")
+        ->check(in_range(1, 1e6));
+    app_.add_flag("--containers", containers_,
+                  "Profile in containers too; they must be able to load the sampler");
     add("--agent-mpi", "NAME", agent_mpi_,
         "The agents' MPI: auto (default), openmpi, mpich or none")
         ->check(CLI::IsMember({"auto", "openmpi", "mpich", "none"}).description(""));
@@ -175,7 +181,9 @@ class RunOptions {
     plan_.set_quiet(quiet_);
     plan_.set_check(check_);
     plan_.set_kill_on_deadlock(kill_on_deadlock_);
+    plan_.set_containers(containers_);
     plan_.set_fan_out(fan_out_);
+    plan_.set_agent_memory_mb(agent_memory_mb_);
     plan_.set_agent_mpi(agent_mpi_);
     plan_.set_prefix(installation_.prefix());
     if (plan_.runtime_table().empty()) {
@@ -200,6 +208,8 @@ class RunOptions {
   double interval_seconds_ = 1;
   double sample_rate_hz_ = 100;
   int fan_out_ = 16;
+  std::uint32_t agent_memory_mb_ = 400;
+  bool containers_ = false;
   bool quiet_ = false;
   bool check_ = false;
   bool kill_on_deadlock_ = false;

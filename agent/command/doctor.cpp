@@ -1,6 +1,7 @@
 #include "agent/command/doctor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -10,7 +11,7 @@
 #include "agent/config/counters.hpp"
 #include "agent/launch/agent_command.hpp"
 #include "agent/launch/launch_line.hpp"
-#include "agent/launch/segments.hpp"
+#include "agent/system/segments.hpp"
 #include "agent/system/installation.hpp"
 #include "agent/system/process.hpp"
 #include "exporters/common/escape.hpp"

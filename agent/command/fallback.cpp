@@ -20,16 +20,6 @@ bool is_any_set(std::initializer_list<const char*> names) {
   return std::ranges::any_of(names, [](const char* name) { return !variable(name).empty(); });
 }
 
-// Ranks that all come here are to say it once.
-bool is_first_rank() {
-  const std::initializer_list<const char*> names{"SLURM_PROCID", "OMPI_COMM_WORLD_RANK",
-                                                 "PMI_RANK"};
-  return std::ranges::all_of(names, [](const char* name) {
-    const std::string rank = variable(name);
-    return rank.empty() || rank == "0";
-  });
-}
-
 }  // namespace
 
 void obey_disabling(const Words& words) {

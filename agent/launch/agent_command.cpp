@@ -1,6 +1,7 @@
 #include "agent/launch/agent_command.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -31,6 +32,7 @@ Words srun_words(const slurm::Nodes& nodes, const std::string& plugin) {
   return {"srun",
           "--jobid=" + nodes.job,
           "--job-name=laggard",
+          "--quiet",
           "--overlap",
           "--nodelist=" + nodes.list,
           fmt::format("--nodes={}", nodes.count),

@@ -112,6 +112,7 @@ bool Agents::fails_to_start(const std::stop_token& job_end) {
 void Agents::stop() {
   say(input_, kGoodbye);
   shutdown(input_.get(), SHUT_WR);
+  process_->signal(SIGCONT);
   if (!process_->wait_for(kSavingTime)) {
     tell("some agents did not end in time, so the report may lack the last seconds");
     process_->signal(SIGTERM);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "agent/launch/agent_command.hpp"
+#include "agent/launch/gaps.hpp"
 #include "agent/launch/slurm.hpp"
 #include "agent/views/views.hpp"
 
@@ -47,6 +48,11 @@ bool was_killed_on_deadlock(const Plan& plan) {
 }
 
 void conclude(const Plan& plan, const JobExit& exit) {
+  try {
+    note_unseen_ends(plan, exit.time);
+  } catch (const std::runtime_error&) {
+    // The next step meets the same full disk or damaged file, and tells the user.
+  }
   const std::string summary = finish_result(plan.output(), ending_of(plan, exit));
   if (!plan.quiet()) {
     std::fputs(summary.c_str(), stderr);

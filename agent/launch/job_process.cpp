@@ -125,6 +125,7 @@ JobExit JobProcess::wait() {
       kill(pid_, signal);
     }
   }
+  exit.time = std::chrono::system_clock::now();
   const timespec at_once{};
   for (int signal = 0; (signal = sigtimedwait(&signals_, nullptr, &at_once)) > 0;) {
     note(signal);

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <csignal>
 
 #include "agent/system/environment.hpp"
@@ -13,6 +14,7 @@ struct JobExit {
   int status = 0;      ///< as a shell gives it
   int died_of = 0;     ///< the signal that killed the command itself, if any
   int stopped_by = 0;  ///< the signal by which someone asked it to end, if any
+  std::chrono::system_clock::time_point time{};
 };
 
 /// The user's command as a child that gets each signal exactly as often as it would have in this

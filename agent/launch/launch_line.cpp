@@ -17,6 +17,9 @@ const OptionNames kParameters{"mca", "gmca", "prtemca"};
 const OptionNames kConnections{"prefix",         "launcher",     "launcher-exec", "bootstrap",
                                "bootstrap-exec", "launch-agent", "iface",         "localhost"};
 const OptionNames kConnectionFlags{"allow-run-as-root", "noprefix"};
+const OptionNames kContainerRuntimes{"apptainer", "singularity", "shifter",    "ch-run", "enroot",
+                                     "sarus",     "podman",      "podman-hpc", "docker"};
+const OptionNames kContainerOptions{"container", "container-image", "container-name"};
 // Other options are skipped with whatever follows that is no program. These have values that may
 // be.
 const OptionNames kOtherPairs{"genv", "env"};
@@ -116,6 +119,13 @@ LaunchLine read_launch_line(Launcher launcher, const Words& words) {
     }
   }
   return line;
+}
+
+bool starts_container(const LaunchLine& line) {
+  return kContainerRuntimes.contains(line.program) ||
+         std::ranges::any_of(line.options, [](const Words& option) {
+           return kContainerOptions.contains(name_of(option));
+         });
 }
 
 Words remote_hosts(const LaunchLine& line, const Environment& environment) {

@@ -33,6 +33,9 @@ inline std::string flavour_of(Launcher launcher) {
 
 LaunchLine read_launch_line(Launcher launcher, const Words& words);
 
+/// Whether the ranks are started through a container runtime.
+bool starts_container(const LaunchLine& line);
+
 /// The hosts that an mpirun is given by options or by a scheduler other than Slurm, each once.
 /// Empty if there is none but this one.
 Words remote_hosts(const LaunchLine& line, const Environment& environment);

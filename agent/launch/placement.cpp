@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/launch/segments.hpp"
+#include "agent/system/segments.hpp"
 
 namespace laggard {
 namespace {

@@ -1,6 +1,7 @@
 #include "agent/launch/preload.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -145,7 +146,7 @@ Command with_sampler(const LaunchLine& line, const Plan& plan, const Environment
   const Installation installation(plan.prefix());
   const Environment instructions{
       {environment::kRun, plan.run_id()},
-      {environment::kOutput, plan.output()},
+      {environment::kOutput, plan.totals_folder()},
       {environment::kSampleRate, fmt::to_string(plan.job().sample_rate_hz())},
       {environment::kCounters, fmt::to_string(fmt::join(plan.job().counters(), ","))},
       {environment::kCheck, plan.check() ? "1" : "0"}};

@@ -1,19 +1,21 @@
 #include "agent/launch/run.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <iomanip>
+#include <sstream>
 #include <thread>
 
 #include "agent/launch/agent_command.hpp"
 #include "agent/launch/agents.hpp"
 #include "agent/launch/ending.hpp"
+#include "agent/launch/gaps.hpp"
 #include "agent/launch/job_process.hpp"
 #include "agent/launch/launcher_names.hpp"
 #include "agent/launch/preload.hpp"
 #include "agent/launch/result_folder.hpp"
-#include "agent/launch/segments.hpp"
+#include "agent/system/segments.hpp"
 #include "exporters/metrics/announcement.hpp"
 #include "exporters/store/store.hpp"
 #include "sampler/segment/environment.hpp"
@@ -54,7 +56,9 @@ void describe_job(Plan& plan, const LaunchLine& line) {
 }
 
 fs::path default_folder(const Plan& plan, const std::string& slurm_id) {
-  std::string name = fmt::format("laggard-{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  const std::time_t now = std::time(nullptr);
+  std::string name =
+      (std::ostringstream() << std::put_time(std::localtime(&now), "laggard-%Y%m%d-%H%M%S")).str();
   if (!slurm_id.empty()) {
     const std::string restarts = variable("SLURM_RESTART_COUNT");
     name = "laggard-" + slurm_id + (restarts.empty() ? "" : "-restart" + restarts);
@@ -77,10 +81,20 @@ void announce(const Plan& plan) {
 void explain_missing_result(const Plan& plan) {
   const fs::path log = fs::path(plan.output()) / "agents.log";
   std::error_code ignored;
+  if (!is_directory(fs::path(plan.output()), ignored) || fs::space(plan.output(), ignored).available == 0) {
+    tell("there is no report, as the result folder is gone or its disk is full");
+    return;
+  }
   tell(
       "there is no report, as no rank was seen: the program is static, never calls MPI_Init, or "
-      "runs where the sampler cannot be loaded, such as a container" +
+      "runs where the sampler cannot be loaded" +
       (exists(log, ignored) ? "; or else the agents failed, see " + log.string() : ""));
+}
+
+void remove_totals_folder(const Plan& plan) {
+  if (plan.totals_folder() != plan.output()) {
+    rmdir(plan.totals_folder().c_str());
+  }
 }
 
 enum class IfNoResult { kExplain, kStaySilent };
@@ -89,6 +103,7 @@ enum class IfNoResult { kExplain, kStaySilent };
 [[noreturn]] void finish(const Plan& plan, JobExit exit, IfNoResult if_no_result) {
   try {
     remove_segments(plan.run_id());
+    add_saved_totals(plan);
     if (has_result(plan.output())) {
       conclude(plan, exit);
     } else if (if_no_result == IfNoResult::kExplain) {
@@ -99,6 +114,7 @@ enum class IfNoResult { kExplain, kStaySilent };
   }
   withdraw_metrics(plan.output());
   release_folder(plan.output());
+  remove_totals_folder(plan);
   if (was_killed_on_deadlock(plan)) {
     exit = {.status = kDeadlockStatus};
   }
@@ -122,6 +138,7 @@ JobExit wait_with_agents(JobProcess& job, Plan& plan, const LaunchLine& line,
 
 [[noreturn]] void run_launcher(Plan& plan, const LaunchLine& line, IfNoResult if_no_result) {
   const Environment environment = job_environment();
+  plan.set_totals_folder(plan.output());
   const Command command = with_sampler(line, plan, environment);
   JobProcess job(command.words, command.environment);
   PlacementFinder finder(line, job.pid(), plan.run_id(), helper_environment(environment));
@@ -133,23 +150,36 @@ JobExit wait_with_agents(JobProcess& job, Plan& plan, const LaunchLine& line,
 // way get an agent when the first appears, so that no idle agent takes the folder or the port.
 [[noreturn]] void run_script(Plan& plan, const LaunchLine& line, const Plan& settings) {
   const fs::path folder = plan.output();
+  // The folder itself belongs to the script's first run, which may be another.
+  plan.set_totals_folder(make_unique_folder(folder / ".totals"));
   Command command = with_sampler(line, plan, job_environment());
   add_interceptor(command, settings);
   JobProcess job(command.words, command.environment);
   bool has_ranks = false;
+  const auto claim = [&](Plan& own) {
+    own.set_output(claim_next_run(folder, own.run_id()));
+    has_ranks = true;
+  };
   const auto locate = [&](Plan& own) -> std::optional<Placement> {
     if (!has_segments(own.run_id())) {
       return std::nullopt;
     }
-    own.set_output(claim_next_run(folder, own.run_id()));
-    has_ranks = true;
+    claim(own);
     return Placement{};
   };
   const JobExit exit = wait_with_agents(job, plan, line, locate, kSegmentPause);
+  if (!has_ranks && has_saved_totals(plan)) {
+    try {
+      claim(plan);
+    } catch (const std::exception& error) {
+      tell(error.what());
+    }
+  }
   if (has_ranks) {
     finish(plan, exit, IfNoResult::kExplain);
   }
   remove_segments(plan.run_id());
+  remove_totals_folder(plan);
   if (!is_taken(folder)) {
     explain_missing_result(plan);
   }
@@ -170,6 +200,7 @@ JobExit wait_with_agents(JobProcess& job, Plan& plan, const LaunchLine& line,
   }
   plan.set_run_id(*run_id);
   plan.set_runs_in_task(true);
+  plan.set_totals_folder(plan.output());
   plan.mutable_job()->set_id(id);
   const Command command = with_sampler(line, plan, job_environment());
   if (variable("SLURM_PROCID") != "0") {
@@ -190,6 +221,16 @@ void refuse_to_be_a_rank_of_mpirun() {
   }
 }
 
+// A preloaded library that needs a newer C library than the container's ends the program.
+void stay_out_of_containers(const Plan& plan, const LaunchLine& line) {
+  if (!plan.containers() && starts_container(line)) {
+    if (is_first_rank()) {
+      tell("the job runs unprofiled, as its container may not load the sampler; see --containers");
+    }
+    run_unprofiled(line.words);
+  }
+}
+
 }  // namespace
 
 void run_job(Plan plan, const Words& command) {
@@ -201,6 +242,7 @@ void run_job(Plan plan, const Words& command) {
   refuse_to_be_a_rank_of_mpirun();
   Plan settings = plan;
   const LaunchLine line = read_launch_line(identify_launcher(command.front()), command);
+  stay_out_of_containers(plan, line);
   describe_job(plan, line);
   if (const auto step = slurm::enclosing_step(); step && line.launcher == Launcher::kNone) {
     run_as_task(plan, line, *step);
@@ -225,6 +267,7 @@ void run_job(Plan plan, const Words& command) {
 
 void run_job_of_script(Plan plan, const Words& command) {
   const LaunchLine line = read_launch_line(identify_launcher(command.front()), command);
+  stay_out_of_containers(plan, line);
   describe_job(plan, line);
   plan.set_output(claim_next_run(plan.output(), plan.run_id()));
   run_launcher(plan, line, IfNoResult::kStaySilent);

@@ -1,6 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/agent/segments/CMakeLists.txt)
-  return()
-endif()
 add_library(laggard_agent_main OBJECT main.cpp stop_watcher.cpp)
 target_link_libraries(laggard_agent_main PUBLIC laggard_config laggard_node_agent laggard_system
                                                 Threads::Threads)

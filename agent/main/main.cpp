@@ -9,6 +9,7 @@
 #include "agent/main/world.hpp"
 #include "agent/node/node_agent.hpp"
 #include "agent/system/installation.hpp"
+#include "agent/system/segments.hpp"
 
 namespace laggard {
 namespace {
@@ -44,6 +45,7 @@ void serve(const Plan& plan) {
   const std::unique_ptr<Transport> transport = join_agents(plan, stop_signals.get());
   const StopWatcher watcher(stop_signals.get());
   run_node_agent(options_of(plan), *transport, watcher.stop());
+  remove_segments(plan.run_id());
 
   const bool is_root =
       transport->self() == 0 && transport->size() == static_cast<int>(plan.job().expected_nodes());

@@ -41,10 +41,13 @@ void StopWatcher::watch(int stop_signals) {
       {{STDIN_FILENO, POLLIN, 0}, {stop_signals, POLLIN, 0}, {cancel_.far.get(), POLLIN, 0}}};
   auto& [input, signals, cancel] = events;
   bool heard_hello = false;
+  // Slurm signals ranks and agents together, and the report should say how the ranks took it.
+  constexpr int kSignalGraceMs = 500;
   while (!stop_ && cancel.revents == 0) {
-    poll(events.data(), events.size(), -1);
-    if (char word = 0; input.revents == 0) {
-      stop_ = signals.revents != 0;
+    if (poll(events.data(), events.size(), signals.fd < 0 ? kSignalGraceMs : -1) == 0) {
+      stop_ = true;
+    } else if (char word = 0; input.revents == 0) {
+      signals.fd = signals.revents != 0 ? -1 : signals.fd;
     } else if (read(input.fd, &word, 1) == 1) {
       heard_hello = true;
       heard_goodbye_ = word == kGoodbye;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
@@ -34,6 +35,15 @@ std::string host_name() {
   gethostname(buffer.data(), HOST_NAME_MAX);
   const std::string name = buffer.data();
   return name.substr(0, name.find('.'));
+}
+
+bool is_first_rank() {
+  const std::initializer_list<const char*> names{"SLURM_PROCID", "OMPI_COMM_WORLD_RANK",
+                                                 "PMI_RANK"};
+  return std::ranges::all_of(names, [](const char* name) {
+    const std::string rank = variable(name);
+    return rank.empty() || rank == "0";
+  });
 }
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {

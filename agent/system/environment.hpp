@@ -20,6 +20,9 @@ std::string variable(const char* name);
 /// Without its domain.
 std::string host_name();
 
+/// False in a launcher's ranks other than 0, so that a message from all of them is given once.
+bool is_first_rank();
+
 /// Where `execvp` would find the program.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

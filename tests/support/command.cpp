@@ -32,6 +32,8 @@ void redirect(int descriptor, const std::filesystem::path& path, int flags) {
   redirect(STDIN_FILENO, folder / "in", O_RDONLY);
   redirect(STDOUT_FILENO, folder / "out", O_WRONLY | O_CREAT | O_APPEND);
   redirect(STDERR_FILENO, folder / "err", O_WRONLY | O_CREAT | O_APPEND);
+  // Two mpiruns that start at once would race for one session folder.
+  setenv("OMPI_MCA_orte_tmpdir_base", folder.path().c_str(), 1);
   for (const auto& [name, value] : options.environment) {
     setenv(name.c_str(), value.c_str(), 1);
   }

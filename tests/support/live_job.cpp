@@ -16,12 +16,17 @@ std::filesystem::path folder_of(pid_t pid) {
 
 }  // namespace
 
-bool await_ranks(const std::filesystem::path& result, int ranks) {
+bool await_report(const std::filesystem::path& result,
+                  const std::function<bool(const nlohmann::json&)>& condition) {
   return eventually([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     const nlohmann::json report = json_report(result);
-    return !report.is_null() && static_cast<int>(report.at("ranks").size()) == ranks;
+    return !report.is_null() && condition(report);
   });
+}
+
+bool await_ranks(const std::filesystem::path& result, int ranks) {
+  return await_report(result, [ranks](const auto& report) { return std::ssize(report.at("ranks")) == ranks; });
 }
 
 std::vector<pid_t> processes_with(const std::string& text) {

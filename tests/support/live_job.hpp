@@ -3,11 +3,17 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
 // Looks at a running `laggard run` from outside.
 namespace laggard::test {
+
+/// Waits until the result's JSON report meets the condition; false if it never does.
+bool await_report(const std::filesystem::path& result,
+                  const std::function<bool(const nlohmann::json&)>& condition);
 
 /// Waits until the result shows so many ranks; false if it never does.
 bool await_ranks(const std::filesystem::path& result, int ranks);

@@ -1,2 +1,3 @@
-laggard_test(launch_tests integration laggard_test_support)
+laggard_test(launch_tests integration CONCURRENT laggard_test_support)
+set_target_properties(launch_tests PROPERTIES UNITY_BUILD ON)
 add_dependencies(launch_tests launch_programs man_page)

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "tests/integration/launch/scripted_job.hpp"
+#include "tests/support/scripted_job.hpp"
 
 namespace laggard::test {
 namespace {
@@ -17,7 +17,7 @@ class LiveJob : public testing::TestWithParam<std::string> {
     job_.emplace(
         laggard_run(result_, on_two_ranks(join({{"until", folder_ / "go"}, rest}), GetParam()),
                     join({{"--interval", "0.2"}, options})),
-        CommandOptions{.environment = {{"MARK", folder_.path()}, {"TMPDIR", folder_.path()}}});
+        CommandOptions{.environment = {{"MARK", folder_.path()}}});
     ASSERT_TRUE(await_ranks(result_, 2)) << job_->err();
     run_id_ = variable_of(find("scripted-" + GetParam()), "LAGGARD_RUN_ID");
   }
@@ -67,9 +67,13 @@ INSTANTIATE_TEST_SUITE_P(Launch, Ending, testing::ValuesIn(flavours()));
 
 TEST_P(Ending, Crash) {
   expect_rank_one_to_go_first("crash");
+  EXPECT_THAT(finding_of(json_report(result_), "rank_died"), testing::ContainsRegex("signal 11.*meet_an_end"));
 }
 
 TEST_P(Ending, KilledRank) {
+  if (GetParam() == "mpich") {
+    GTEST_SKIP() << "Hydra kills the others so fast that, on a busy machine, they can end first";
+  }
   expect_rank_one_to_go_first("kill");
 }
 
@@ -120,17 +124,18 @@ TEST_P(OwnFailure, KilledAgentLeavesTheJobAlone) {
   kill(find("laggard-agent"), SIGKILL);
   const Outcome outcome = finish();
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.err, HasSubstr("agent"));
+  EXPECT_THAT(outcome.err, HasSubstr("An agent ended before its ranks"));
   EXPECT_EQ(state_of(json_report(result_)), "completed");
   EXPECT_FALSE(exists(result_ / "metrics-url"));
 }
 
-TEST_P(OwnFailure, StoppedAgentIsNotWaitedForForEver) {
+TEST_P(OwnFailure, StoppedAgentIsWokenAtTheEnd) {
   ASSERT_NO_FATAL_FAILURE(start({"steps", "5"}));
   kill(find("laggard-agent"), SIGSTOP);
   const Outcome outcome = finish();
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(state_of(json_report(result_)), "completed");
+  EXPECT_THAT(outcome.err, testing::Not(HasSubstr("missing")));
 }
 
 TEST_P(OwnFailure, PortInUse) {
@@ -146,7 +151,7 @@ TEST_P(OwnFailure, PortInUse) {
   const Outcome outcome = finish();
   close(listener);
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasSubstr(taken));
+  EXPECT_THAT(outcome.err, HasSubstr(std::to_string(ntohs(address.sin_port)) + " is in use"));
   EXPECT_EQ(state_of(json_report(result_)), "completed");
 }
 

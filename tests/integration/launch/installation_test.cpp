@@ -1,4 +1,4 @@
-#include "tests/integration/launch/scripted_job.hpp"
+#include "tests/support/scripted_job.hpp"
 
 namespace laggard::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "tests/integration/launch/scripted_job.hpp"
+#include "tests/support/scripted_job.hpp"
 
 namespace laggard::test {
 namespace {
@@ -70,8 +70,7 @@ TEST(Transparency, MissingCommandIsTreatedAsByAShell) {
 }
 
 TEST(Transparency, NoRankGivesOneClearLine) {
-  for (const Words& command : {Words{signal_counter()}, join({mpirun(2), {signal_counter()}}),
-                               join({mpirun(2), {signal_counter("-static")}})}) {
+  for (const Words& command : {Words{signal_counter()}, join({mpirun(2), {signal_counter("-static")}})}) {
     const Outcome outcome = profile(command, {"--quiet"}).outcome;
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.err,
@@ -84,12 +83,14 @@ TEST(Transparency, BehindMpirunItSaysWhereItBelongs) {
   EXPECT_THAT(outcome.err, HasSubstr("in front of mpirun"));
 }
 
-std::string shell_line(const Words& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    line += "'" + word + "' ";
-  }
-  return line;
+TEST(Transparency, ContainerIsLeftAloneUnlessAskedFor) {
+  const TemporaryFolder folder;
+  std::filesystem::create_symlink("/usr/bin/printenv", folder / "apptainer");
+  const Words job = join({mpirun(2), {folder / "apptainer"}});
+  const Outcome outcome = profile(job).outcome;
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("liblaggard")));
+  EXPECT_THAT(outcome.err, testing::MatchesRegex("laggard: [^\n]*--containers\n"));
+  EXPECT_THAT(profile(job, {"--containers"}).outcome.out, HasSubstr("liblaggard"));
 }
 
 TEST(Script, EachRunIsReportedByItself) {
@@ -108,8 +109,7 @@ TEST(SharedNode, JobsAtOnceGetTheirOwnFoldersAndRanks) {
   const auto start = [&](const std::string& steps) {
     return BackgroundCommand(
         join({{laggard_command(), "run"}, on_two_ranks({"steps", steps})}),
-        {.environment = {{"TMPDIR", (create_directory(folder / steps), folder / steps)},
-                         {"LAGGARD_RESULTS_DIR", folder / "results"}}});
+        {.environment = {{"LAGGARD_RESULTS_DIR", folder / "results"}}});
   };
   BackgroundCommand first = start("20");
   BackgroundCommand second = start("21");

@@ -2,6 +2,8 @@
 //   steps N      N calls of MPI_Allreduce, to which rank 0 comes late
 //   until FILE   such steps, until the file exists
 //   idle FILE    no MPI at all, until the file exists
+//   nap MS       no MPI at all, for that long
+//   trap -       from now on, each rank prints "USR1" when it gets that signal
 //   show NAME    each rank prints a variable, and the CPUs that it may use
 //   echo -       rank 0 copies standard input to standard output
 //   crash RANK, kill RANK, abort RANK, deadlock -, exit STATUS
@@ -35,11 +37,21 @@ static void show(const char* name) {
   fflush(stdout);
 }
 
-__attribute__((noinline)) static void meet_an_end(const char* verb) {
+static void print_signal(int number) {
+  if (number == SIGUSR1 && write(STDOUT_FILENO, "USR1\n", 5) < 0) {
+    _exit(1);
+  }
+}
+
+__attribute__((noinline, noclone)) static void meet_an_end(const char* verb) {
   if (strcmp(verb, "abort") == 0) {
     MPI_Abort(MPI_COMM_WORLD, 7);
   }
-  raise(strcmp(verb, "kill") == 0 ? SIGKILL : SIGSEGV);
+  if (strcmp(verb, "kill") == 0) {
+    raise(SIGKILL);
+  }
+  static int* volatile nowhere;
+  *nowhere = 1;
 }
 
 int main(int count, char** words) {
@@ -66,6 +78,11 @@ int main(int count, char** words) {
       for (int letter = 0; rank == 0 && (letter = getchar()) != EOF;) {
         putchar(letter);
       }
+      fflush(stdout);
+    } else if (strcmp(verb, "nap") == 0) {
+      usleep(1000 * atoi(value));
+    } else if (strcmp(verb, "trap") == 0) {
+      signal(SIGUSR1, print_signal);
     } else if (strcmp(verb, "deadlock") == 0) {
       MPI_Recv(&status, 1, MPI_INT, rank ^ 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (strcmp(verb, "exit") == 0) {

@@ -67,6 +67,14 @@ TEST(ConnectionOptions, LeaveOutWhatTunesTheJob) {
   EXPECT_EQ(connection_options(line), words_in("--prefix /p --mca plm_rsh_agent r"));
 }
 
+TEST(StartsContainer, KnowsSlurmsOptionsFromTheProgramsOwn) {
+  const auto starts = [](std::string_view line) {
+    return starts_container(read_launch_line(Launcher::kSrun, words_in(line)));
+  };
+  EXPECT_TRUE(starts("srun --container-image=a.sqsh true"));
+  EXPECT_FALSE(starts("srun true --container-image=a.sqsh"));
+}
+
 TEST(HelperEnvironment, KeepsOnlyWhatReachesTheCluster) {
   const Environment kept{{"PATH", "p"}, {"SLURM_CONF", "c"}, {"OMPI_MCA_btl_tcp_if_include", "i"}};
   Environment all{

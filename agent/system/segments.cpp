@@ -1,4 +1,4 @@
-#include "agent/launch/segments.hpp"
+#include "agent/system/segments.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -18,6 +18,14 @@ inline Words on_two_ranks(const Words& script, std::string_view flavour = "openm
   return join({mpirun(2, flavour), scripted(script, flavour)});
 }
 
+inline std::string shell_line(const Words& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    line += "'" + word + "' ";
+  }
+  return line;
+}
+
 inline int count_allreduces(const nlohmann::json& report) {
   for (const auto& row : report.is_null() ? report : report.at("mpi")) {
     if (row.at("call") == "MPI_Allreduce") {
@@ -25,6 +33,10 @@ inline int count_allreduces(const nlohmann::json& report) {
     }
   }
   return 0;
+}
+
+inline bool await_allreduces(const std::filesystem::path& result, int count) {
+  return await_report(result, [count](const auto& report) { return count_allreduces(report) == count; });
 }
 
 inline std::string state_of(const nlohmann::json& report) {

@@ -1,0 +1,3 @@
+laggard_test(launch_cluster_tests cluster CONCURRENT laggard_test_support)
+set_target_properties(launch_cluster_tests PROPERTIES UNITY_BUILD ON)
+add_dependencies(launch_cluster_tests launch_programs)
