@@ -5,14 +5,20 @@ set(LAGGARD_PROGRAM_DIR ${PROJECT_BINARY_DIR}/programs)
 
 add_custom_target(unit_tests)
 
-# laggard_test(NAME LABEL DEPENDENCY...): one GoogleTest program of the folder's *_test.cpp files.
-# LABEL is unit, integration or cluster.
+# laggard_test(NAME LABEL [CONCURRENT] DEPENDENCY...): one GoogleTest program of the folder's
+# *_test.cpp files. LABEL is unit, integration or cluster. Each test has the machine to itself,
+# except unit tests and those marked CONCURRENT, which mostly sleep and measure no time.
 function(laggard_test name label)
+  cmake_parse_arguments(PARSE_ARGV 2 is CONCURRENT "" "")
+  set(serial ON)
+  if(is_CONCURRENT OR label STREQUAL unit)
+    set(serial OFF)
+  endif()
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${is_UNPARSED_ARGUMENTS})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${label} TIMEOUT 180)
+                       PROPERTIES LABELS ${label} TIMEOUT 180 RUN_SERIAL ${serial})
   if(label STREQUAL unit)
     add_dependencies(unit_tests ${name})
   endif()

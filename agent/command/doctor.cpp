@@ -11,9 +11,9 @@
 #include "agent/config/counters.hpp"
 #include "agent/launch/agent_command.hpp"
 #include "agent/launch/launch_line.hpp"
-#include "agent/system/segments.hpp"
 #include "agent/system/installation.hpp"
 #include "agent/system/process.hpp"
+#include "agent/system/segments.hpp"
 #include "exporters/common/escape.hpp"
 
 namespace laggard {

@@ -81,7 +81,8 @@ void announce(const Plan& plan) {
 void explain_missing_result(const Plan& plan) {
   const fs::path log = fs::path(plan.output()) / "agents.log";
   std::error_code ignored;
-  if (!is_directory(fs::path(plan.output()), ignored) || fs::space(plan.output(), ignored).available == 0) {
+  if (!is_directory(fs::path(plan.output()), ignored) ||
+      fs::space(plan.output(), ignored).available == 0) {
     tell("there is no report, as the result folder is gone or its disk is full");
     return;
   }

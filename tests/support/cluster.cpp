@@ -49,7 +49,8 @@ Words Cluster::as(const std::string& user, const Words& command, const std::stri
   // Ranks that spin would starve the cluster's daemons, which share the cores with them.
   return join({{cluster_tool(), "run", state_.path(), "-u", user},
                node == "head" ? Words{} : Words{"-n", node},
-               {"env", "--unset=OMPI_MCA_orte_tmpdir_base", "TMPDIR=/var/tmp", "OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_pml=ob1"},
+               {"env", "--unset=OMPI_MCA_orte_tmpdir_base", "TMPDIR=/var/tmp",
+                "OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_pml=ob1"},
                command});
 }
 

@@ -26,7 +26,8 @@ bool await_report(const std::filesystem::path& result,
 }
 
 bool await_ranks(const std::filesystem::path& result, int ranks) {
-  return await_report(result, [ranks](const auto& report) { return std::ssize(report.at("ranks")) == ranks; });
+  return await_report(
+      result, [ranks](const auto& report) { return std::ssize(report.at("ranks")) == ranks; });
 }
 
 std::vector<pid_t> processes_with(const std::string& text) {

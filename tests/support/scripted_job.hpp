@@ -36,7 +36,8 @@ inline int count_allreduces(const nlohmann::json& report) {
 }
 
 inline bool await_allreduces(const std::filesystem::path& result, int count) {
-  return await_report(result, [count](const auto& report) { return count_allreduces(report) == count; });
+  return await_report(result,
+                      [count](const auto& report) { return count_allreduces(report) == count; });
 }
 
 inline std::string state_of(const nlohmann::json& report) {

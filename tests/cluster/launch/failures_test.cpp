@@ -11,7 +11,8 @@ class SlurmEnding : public OnCluster {
  protected:
   void expect_batch_job_to_be_ended_by(const Words& order, const std::string& words) {
     boot(2);
-    start({"sbatch", "-N2", "--wrap", "exec " + shell_line(profiled(join({srun(2, 2), pausing()})))});
+    start(
+        {"sbatch", "-N2", "--wrap", "exec " + shell_line(profiled(join({srun(2, 2), pausing()})))});
     ASSERT_TRUE(await_pause(2)) << read_file(home() / "slurm-1.out");
     as_root(order);
     ASSERT_TRUE(eventually([this] { return as_root({"squeue", "--noheader"}).out.empty(); }));
@@ -29,7 +30,8 @@ class SlurmEnding : public OnCluster {
     const Outcome outcome = finish();
     EXPECT_NE(outcome.status, 0);
     EXPECT_TRUE(eventually([this] { return exists(result_ / "summary.txt"); })) << outcome;
-    EXPECT_THAT(finding_of(json_report(result_), "rank_died"), testing::StartsWith(rank + ": ")) << outcome;
+    EXPECT_THAT(finding_of(json_report(result_), "rank_died"), testing::StartsWith(rank + ": "))
+        << outcome;
   }
 };
 
@@ -49,7 +51,8 @@ TEST_F(SlurmEnding, CrashOnAnotherNode) {
 
 TEST_F(SlurmEnding, CrashOfTheTaskThatStartedTheAgents) {
   boot(2);
-  expect_crash_of("0", join({salloc(), srun(2, 2), profiled(pausing({"crash", "0", "nap", "60000"}))}));
+  expect_crash_of("0",
+                  join({salloc(), srun(2, 2), profiled(pausing({"crash", "0", "nap", "60000"}))}));
 }
 
 /// Four ranks on four nodes, of which the third node's is rank 2.
@@ -64,11 +67,12 @@ class AgentFailure : public OnCluster {
   void start_job_with_prelude(const std::string& prelude) {
     boot(4);
     const std::string agent = "libexec/laggard/laggard-agent-openmpi";
-    run({"sh", "-c", R"(cp -r "$0/bin" . && cp -rs "$0/lib" "$0/libexec" "$0/share" .)", build_dir()},
+    run({"sh", "-c", R"(cp -r "$0/bin" . && cp -rs "$0/lib" "$0/libexec" "$0/share" .)",
+         build_dir()},
         {.directory = home()});
     remove(home() / agent);
-    write_file(home() / agent, "#!/bin/sh\nif [ $SLURMD_NODENAME = n3 ]; then " + prelude + "; fi\nexec " +
-                                   shell_line({build_dir() / agent}));
+    write_file(home() / agent, "#!/bin/sh\nif [ $SLURMD_NODENAME = n3 ]; then " + prelude +
+                                   "; fi\nexec " + shell_line({build_dir() / agent}));
     permissions(home() / agent, std::filesystem::perms::all);
     Words words = profiled(join({srun(4, 4), pausing()}));
     words.front() = home() / "bin/laggard";
@@ -85,11 +89,13 @@ class AgentFailure : public OnCluster {
     return report["notices"].dump();
   }
 
-  void expect_only_its_own_rank_to_suffer(const std::string& node, int signal, const std::string& rank) {
+  void expect_only_its_own_rank_to_suffer(const std::string& node, int signal,
+                                          const std::string& rank) {
     start_job();
     ASSERT_TRUE(await_pause(4)) << job_->err();
     kill(agent_on(node), signal);
-    EXPECT_THAT(expect_unharmed_job(3 * 5 + 3), HasSubstr("at their end are missing. (rank " + rank));
+    EXPECT_THAT(expect_unharmed_job(3 * 5 + 3),
+                HasSubstr("at their end are missing. (rank " + rank));
   }
 };
 
@@ -133,7 +139,8 @@ TEST_F(AgentFailure, LinkCutAndMended) {
 
 TEST_F(AgentFailure, SiteRefusesASecondStep) {
   boot(2);
-  write_file(home() / "srun", "#!/bin/sh\necho 'srun: error: error configuring interconnect' >&2; exit 1");
+  write_file(home() / "srun",
+             "#!/bin/sh\necho 'srun: error: error configuring interconnect' >&2; exit 1");
   permissions(home() / "srun", std::filesystem::perms::all);
   Words job = join({srun(2, 4), pausing()});
   job.front() = "/usr/bin/srun";
@@ -156,10 +163,13 @@ TEST_F(AgentFailure, SharedMemoryFullOnOneNode) {
 }
 
 TEST_F(AgentFailure, DiskFull) {
-  const std::string script = "mkdir /var/tmp/disk; mount -t tmpfs -o size=4k tmpfs /var/tmp/disk; echo >/var/tmp/disk/filler";
+  const std::string script =
+      "mkdir /var/tmp/disk; mount -t tmpfs -o size=4k tmpfs /var/tmp/disk; echo "
+      ">/var/tmp/disk/filler";
   boot(1);
   as_root({"sh", "-c", script});
-  const Outcome outcome = run(cluster_->as_user(laggard_run("/var/tmp/disk/result", on_two_ranks({"steps", "5"}))));
+  const Outcome outcome =
+      run(cluster_->as_user(laggard_run("/var/tmp/disk/result", on_two_ranks({"steps", "5"}))));
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("No space left on device"));
   EXPECT_THAT(outcome.err, testing::Not(HasSubstr("no rank was seen")));

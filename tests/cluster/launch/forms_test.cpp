@@ -30,7 +30,8 @@ TEST_F(LaunchForm, SrunInSallocWithATreeTwoLevelsDeep) {
 
 TEST_F(LaunchForm, SrunFromTheLoginNodeKeepsItsInputAndSignals) {
   boot(2);
-  const Words job = profiled(join({srun(2, 2), scripted({"trap", "-", "echo", "-", "steps", "3", "idle", "go"})}));
+  const Words job = profiled(
+      join({srun(2, 2), scripted({"trap", "-", "echo", "-", "steps", "3", "idle", "go"})}));
   job_ = std::make_unique<BackgroundCommand>(cluster_->as_user(job),
                                              CommandOptions{.input = "the job's input\n"});
   ASSERT_TRUE(await_pause(2)) << job_->err();
@@ -78,7 +79,9 @@ TEST_F(LaunchForm, OpenMpiWithoutSlurm) {
 class MpichLaunchForm : public LaunchForm {
  protected:
   static Words ranks() {
-    return scripted({"steps", "3", "idle", "go", "steps", "2", "nap", "200", "abort", "0", "nap", "60000"}, "mpich");
+    return scripted(
+        {"steps", "3", "idle", "go", "steps", "2", "nap", "200", "abort", "0", "nap", "60000"},
+        "mpich");
   }
 };
 
@@ -102,7 +105,8 @@ TEST_F(MpichLaunchForm, WithoutSlurm) {
 TEST_F(LaunchForm, ScriptWithTwoStepsAtOnceOnTheSameNodes) {
   boot(2);
   const std::string step = "srun -N2 -n2 --exact --mpi=pmix \"$@\"";
-  start(join({salloc(), profiled(join({{"sh", "-c", step + " & " + step + "; wait", "-"}, pausing()}))}));
+  start(join(
+      {salloc(), profiled(join({{"sh", "-c", step + " & " + step + "; wait", "-"}, pausing()}))}));
   ASSERT_TRUE(await_pause(2) && await_allreduces(result_ / "run-2", 6)) << job_->err();
   const Outcome outcome = finish();
   EXPECT_EQ(outcome.status, 0);
@@ -113,15 +117,18 @@ TEST_F(LaunchForm, ScriptWithTwoStepsAtOnceOnTheSameNodes) {
 TEST_F(LaunchForm, DoctorNamesSlurmsPlugin) {
   const Outcome outcome = run(boot(1).as_user({laggard_command(), "doctor"}));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("ok +Slurm +agents use openmpi with --mpi=pmix"));
-  EXPECT_THAT(run(cluster_->as_user({"env", "LAGGARD_SLURM_MPI=absent", laggard_command(), "doctor"})).out,
-              testing::ContainsRegex("warning +Slurm"));
+  EXPECT_THAT(
+      run(cluster_->as_user({"env", "LAGGARD_SLURM_MPI=absent", laggard_command(), "doctor"})).out,
+      testing::ContainsRegex("warning +Slurm"));
 }
 
 TEST_F(LaunchForm, AnotherUserOfTheNodeReadsNothing) {
   boot(1);
   start(profiled(join({srun(1, 2), pausing()})));
   ASSERT_TRUE(await_pause(2)) << job_->err();
-  const auto as_other = [this](const Words& words) { return run(cluster_->as("otheruser", words, "n1")); };
+  const auto as_other = [this](const Words& words) {
+    return run(cluster_->as("otheruser", words, "n1"));
+  };
   EXPECT_THAT(as_other({laggard_command(), "report", result_}).err, HasSubstr("Permission denied"));
   EXPECT_THAT(as_other({"touch", result_ / "live.laggard"}).err, HasSubstr("Permission denied"));
   EXPECT_THAT(as_other({"ls", "/dev/shm"}).out, testing::Not(HasSubstr("laggard")));
@@ -132,7 +139,8 @@ TEST_F(LaunchForm, AnotherUserOfTheNodeReadsNothing) {
   EXPECT_THAT(server, testing::StartsWith("http://127.0.0.1:"));
   const Words curl{"curl", "--silent", "--noproxy", "*", "--write-out", "%{http_code}"};
   EXPECT_THAT(as_other(join({curl, {server + "/metrics"}})).out, testing::EndsWith("404"));
-  EXPECT_THAT(run(cluster_->as("jobuser", join({curl, {url}}), "n1")).out, HasSubstr("laggard_ranks"));
+  EXPECT_THAT(run(cluster_->as("jobuser", join({curl, {url}}), "n1")).out,
+              HasSubstr("laggard_ranks"));
 
   as_other({"mkdir", "-m", "777", "/var/tmp/planted"});
   EXPECT_THAT(run(cluster_->as("jobuser", laggard_run("/var/tmp/planted", {"true"}), "n1")).err,

@@ -16,8 +16,9 @@ class OnCluster : public testing::Test {
     if (!cluster_) {
       return;
     }
-    EXPECT_TRUE(eventually([this] { return as_root({"pgrep", "-u", "jobuser"}).status == 1; }))
-        << as_root({"ps", "-fu", "jobuser"});
+    EXPECT_TRUE(eventually([this] {
+      return as_root({"pgrep", "-u", "jobuser"}).status == 1;
+    })) << as_root({"ps", "-fu", "jobuser"});
     for (int node = 1; node <= nodes_; ++node) {
       EXPECT_THAT(as_root({"ls", "/dev/shm"}, "n" + std::to_string(node)).out,
                   testing::Not(testing::HasSubstr("laggard")));
@@ -52,7 +53,9 @@ class OnCluster : public testing::Test {
     return scripted(join({{"steps", "3", "idle", home() / "go"}, rest}));
   }
 
-  void start(const Words& words) { job_ = std::make_unique<BackgroundCommand>(cluster_->as_user(words)); }
+  void start(const Words& words) {
+    job_ = std::make_unique<BackgroundCommand>(cluster_->as_user(words));
+  }
 
   /// Until the first steps of so many ranks have been saved.
   bool await_pause(int ranks) { return await_allreduces(result_, 3 * ranks); }

@@ -20,7 +20,8 @@ class Application : public testing::Test {
     };
     const std::string alone = results_of(ranks);
     EXPECT_GT(alone.size(), 50U);
-    EXPECT_EQ(results_of(laggard_run("result", ranks, {"--sample-rate", "1000", "--check"})), alone);
+    EXPECT_EQ(results_of(laggard_run("result", ranks, {"--sample-rate", "1000", "--check"})),
+              alone);
     EXPECT_GT(count_allreduces(json_report(folder_ / "result")), 0);
   }
 
@@ -28,22 +29,28 @@ class Application : public testing::Test {
 };
 
 TEST_F(Application, Lammps) {
-  expect_same_results({"lmp", "-in", source_dir() / "examples/imbalanced.lammps", "-log", "none", "-var", "steps", "30"},
+  expect_same_results({"lmp", "-in", source_dir() / "examples/imbalanced.lammps", "-log", "none",
+                       "-var", "steps", "30"},
                       "sed -n '/^ *Step/,/^Loop/p' out | grep -v ^Loop");
 }
 
 TEST_F(Application, Gromacs) {
-  write_file(folder_ / "water.top", "#include \"oplsaa.ff/forcefield.itp\"\n#include \"oplsaa.ff/spc.itp\"\n"
-                                    "[ system ]\nwater\n[ molecules ]\n");
+  write_file(folder_ / "water.top",
+             "#include \"oplsaa.ff/forcefield.itp\"\n#include \"oplsaa.ff/spc.itp\"\n"
+             "[ system ]\nwater\n[ molecules ]\n");
   write_file(folder_ / "run.mdp", "nsteps = 40\ncoulombtype = PME\nrvdw = 0.7\nrcoulomb = 0.7\n");
-  const Outcome prepared = shell("export OMPI_MCA_pml=ob1; gmx solvate -cs -box 2.5 -o water.gro -p water.top; "
-                                 "gmx grompp -f run.mdp -c water.gro -p water.top");
+  const Outcome prepared = shell(
+      "export OMPI_MCA_pml=ob1; gmx solvate -cs -box 2.5 -o water.gro -p water.top; "
+      "gmx grompp -f run.mdp -c water.gro -p water.top");
   ASSERT_EQ(prepared.status, 0) << prepared;
-  expect_same_results({"gmx_mpi", "-nobackup", "mdrun", "-reprod", "-ntomp", "1", "-pin", "off"}, "cat confout.gro; rm confout.gro");
+  expect_same_results({"gmx_mpi", "-nobackup", "mdrun", "-reprod", "-ntomp", "1", "-pin", "off"},
+                      "cat confout.gro; rm confout.gro");
 }
 
 TEST_F(Application, HpccPassesItsOwnVerification) {
-  shell("sed -e 's/^1000 /200 /' -e 's/^2\\( *Ps\\)/1\\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt");
+  shell(
+      "sed -e 's/^1000 /200 /' -e 's/^2\\( *Ps\\)/1\\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt "
+      ">hpccinf.txt");
   const Outcome outcome = shell(shell_line(laggard_run("result", join({mpirun(2), {"hpcc"}}))));
   ASSERT_EQ(outcome.status, 0) << outcome;
   const std::string verdicts = read_file(folder_ / "hpccoutf.txt");

@@ -67,7 +67,8 @@ INSTANTIATE_TEST_SUITE_P(Launch, Ending, testing::ValuesIn(flavours()));
 
 TEST_P(Ending, Crash) {
   expect_rank_one_to_go_first("crash");
-  EXPECT_THAT(finding_of(json_report(result_), "rank_died"), testing::ContainsRegex("signal 11.*meet_an_end"));
+  EXPECT_THAT(finding_of(json_report(result_), "rank_died"),
+              testing::ContainsRegex("signal 11.*meet_an_end"));
 }
 
 TEST_P(Ending, KilledRank) {

@@ -70,7 +70,8 @@ TEST(Transparency, MissingCommandIsTreatedAsByAShell) {
 }
 
 TEST(Transparency, NoRankGivesOneClearLine) {
-  for (const Words& command : {Words{signal_counter()}, join({mpirun(2), {signal_counter("-static")}})}) {
+  for (const Words& command :
+       {Words{signal_counter()}, join({mpirun(2), {signal_counter("-static")}})}) {
     const Outcome outcome = profile(command, {"--quiet"}).outcome;
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.err,
@@ -107,9 +108,8 @@ TEST(Script, EachRunIsReportedByItself) {
 TEST(SharedNode, JobsAtOnceGetTheirOwnFoldersAndRanks) {
   const TemporaryFolder folder;
   const auto start = [&](const std::string& steps) {
-    return BackgroundCommand(
-        join({{laggard_command(), "run"}, on_two_ranks({"steps", steps})}),
-        {.environment = {{"LAGGARD_RESULTS_DIR", folder / "results"}}});
+    return BackgroundCommand(join({{laggard_command(), "run"}, on_two_ranks({"steps", steps})}),
+                             {.environment = {{"LAGGARD_RESULTS_DIR", folder / "results"}}});
   };
   BackgroundCommand first = start("20");
   BackgroundCommand second = start("21");
