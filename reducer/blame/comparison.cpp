@@ -79,8 +79,12 @@ void Comparison::merge(const Comparison& other) {
 
 Explanation Comparison::explanation() const {
   double excess = 0;
+  double variance = 0;
   for (const auto& [id, function] : functions_) {
-    excess += function.is_beyond_noise() ? function.seconds.excess() : 0;
+    if (function.is_beyond_noise()) {
+      excess += function.seconds.excess();
+      variance += function.variance;
+    }
   }
   Explanation explanation;
   double explained = 1;
@@ -94,13 +98,17 @@ Explanation Comparison::explanation() const {
   }
   for (const auto& [id, function] : functions_) {
     if (function.is_beyond_noise()) {
-      share_among_paths(function, explained * function.seconds.excess() / excess, explanation);
+      const double share = function.seconds.excess() / excess;
+      const double own = (1 - share) * (1 - share) * function.variance;
+      const double others = share * share * std::max(variance - function.variance, 0.0);
+      share_among_paths(function, explained * share, explained * std::sqrt(own + others) / excess,
+                        explanation);
     }
   }
   return explanation;
 }
 
-void Comparison::share_among_paths(const FunctionSides& function, double share,
+void Comparison::share_among_paths(const FunctionSides& function, double share, double share_error,
                                    Explanation& explanation) {
   double excess = 0;
   for (const PathSides& path : function.paths) {
@@ -113,7 +121,8 @@ void Comparison::share_among_paths(const FunctionSides& function, double share,
           {path.path,
            path.blocked,
            share * part,
-           {function.seconds.culprit * part, function.seconds.waiter * part}});
+           {function.seconds.culprit * part, function.seconds.waiter * part},
+           share_error * part});
     }
   }
 }

@@ -23,8 +23,9 @@ struct Sides {
 struct PathShare {
   PathId path = 0;
   bool blocked = false;
-  double share = 0;  ///< of the waiting
-  Sides function;    ///< this path's part of its function's time
+  double share = 0;        ///< of the waiting
+  Sides function;          ///< this path's part of its function's time
+  double share_error = 0;  ///< from the few samples that the share rests on
 };
 
 struct Explanation {
@@ -57,7 +58,7 @@ class Comparison {
     [[nodiscard]] bool is_beyond_noise() const;
   };
 
-  static void share_among_paths(const FunctionSides& function, double share,
+  static void share_among_paths(const FunctionSides& function, double share, double share_error,
                                 Explanation& explanation);
 
   std::unordered_map<FunctionId, FunctionSides> functions_;

@@ -1,6 +1,7 @@
 #include "reducer/blame/ledger.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "reducer/blame/tally.hpp"
 #include "reducer/model/rows.hpp"
@@ -51,6 +52,7 @@ class CauseRows {
       return;
     }
     Cause row = damage.to_row(share);
+    row.set_variance(row.variance() + std::pow(damage.seconds() * scale_ * path.share_error, 2));
     row.set_path(path.path);
     row.set_blocked(path.blocked);
     row.set_region(region);

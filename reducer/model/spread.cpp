@@ -28,8 +28,12 @@ Spread spread_of(std::span<const double> values, std::span<const RankId> ranks) 
     const double value = index < values.size() ? values[index] : 0;
     sum += value;
     sum_of_squares += value * value;
-    least = std::min(least, {value, ranks[index]});
-    most = std::max(most, {value, -ranks[index]});
+    if (value <= least.first) {
+      least = std::min(least, {value, ranks[index]});
+    }
+    if (value >= most.first) {
+      most = std::max(most, {value, -ranks[index]});
+    }
   }
   Spread spread;
   if (!ranks.empty()) {

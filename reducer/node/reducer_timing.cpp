@@ -39,7 +39,8 @@ bool Reducer::is_checkpoint_due() const {
   const double seconds = std::max(kCheckpointSeconds, transport_.size() / kCheckpointsPerSecond);
   const auto period = static_cast<std::uint64_t>(std::max(seconds / to_seconds(interval_), 1.0));
   const bool is_early = windows_done_ < period && std::has_single_bit(windows_done_ + 1) &&
-                        transport_.size() <= kCheckpointsPerSecond;
+                        transport_.size() <= kCheckpointsPerSecond &&
+                        (windows_done_ == 0 || ranks_known_ <= kRanksWithCheapCheckpoints);
   return is_early || (window_ + shape_.self()) % period == 0;
 }
 

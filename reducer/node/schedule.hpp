@@ -34,5 +34,6 @@ inline constexpr std::uint64_t kWindowsOfCloseAlignment = 4;
 inline constexpr std::uint64_t kWindowsBetweenAlignments = 16;
 inline constexpr double kCheckpointSeconds = 8;
 inline constexpr double kCheckpointsPerSecond = 500;  ///< of the whole job
+inline constexpr std::size_t kRanksWithCheapCheckpoints = 16;
 
 }  // namespace laggard::schedule

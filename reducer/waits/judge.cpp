@@ -133,7 +133,13 @@ void Judge::receive(AgentId from, const wire::Exchange& exchange) {
 void Judge::advance(double elapsed) {
   collectives_.advance(elapsed > kChildrenDeadline * (1 - network_.shape.relative_depth() * 0.75));
   one_sided_.advance(elapsed);
-  std::erase_if(open_calls_, [this](const OpenCall& at) { return try_call(at); });
+  std::size_t still_open = 0;
+  for (OpenCall& at : open_calls_) {
+    if (!try_call(at)) {
+      open_calls_[still_open++] = at;
+    }
+  }
+  open_calls_.resize(still_open);
   std::erase_if(open_orders_, [this](const OrderCheck& check) { return try_order(check); });
   std::erase_if(open_chains_, [this](const Cell& cell) { return try_chain(cell); });
 
@@ -147,7 +153,10 @@ void Judge::advance(double elapsed) {
   }
 
   // A question that reaches an agent other than the rank's own came along the tree.
-  posts_.serve([this](const wire::PostQuestion& question) { return post_of(question, true); });
+  posts_.serve([this](const wire::PostQuestion& question) {
+    const std::optional<PostFacts> post = post_of(question, true);
+    return post ? std::optional(answer_of(*post)) : std::nullopt;
+  });
   chains_.serve([this](const wire::ChainQuestion& question) -> std::optional<wire::ChainAnswer> {
     const std::optional<RankId> culprit =
         culprit_behind(question.rank(), question.tick_index(), true);
@@ -174,12 +183,16 @@ void Judge::give_up() {
   }
 }
 
+// A call may be tried several times, so the node's own records are consulted only in the last.
 bool Judge::gather_evidence(const OpenCall& at) {
+  const std::span needs(&at.records->needs[at.call->first_need], at.call->need_count);
+  evidence_.clear();
   bool has_all = true;
-  evidence_.resize(at.call->need_count);
-  for (std::uint32_t index = 0; index < at.call->need_count; ++index) {
-    const Need& need = at.records->needs[at.call->first_need + index];
-    Evidence& evidence = evidence_[index];
+  for (const Need& need : needs) {
+    if (need.kind == LATE_RECEIVER && !at.asks_receivers) {
+      continue;
+    }
+    Evidence& evidence = evidence_.emplace_back();
     evidence.need = &need;
     if (is_on_group(need)) {
       evidence.progress = collectives_.find(need.channel);
@@ -188,24 +201,36 @@ bool Judge::gather_evidence(const OpenCall& at) {
         evidence.position = records_.position_in(need.channel, at.records->rank);
       }
     } else if (OneSided::rules_on(need)) {
-      evidence.one_sided.clear();
       for (std::uint32_t tick_index = at.first; tick_index < at.end; ++tick_index) {
         const auto ruling = one_sided_.rule(need, at.records->rank, *at.call, tick_index);
         has_all = has_all && ruling.has_value();
         evidence.one_sided.push_back(ruling.value_or(Ruling{}));
       }
-    } else if (auto post = post_of(question_about(need), need.from == Need::From::root)) {
-      evidence.post = std::move(*post);
-    } else {
-      has_all = false;
+    } else if (evidence.local = records_.find(need.partner); evidence.local == nullptr) {
+      const auto post = post_of(question_about(need), need.from == Need::From::root);
+      has_all = has_all && post.has_value();
+      evidence.post = post.value_or(PostFacts{});
+    }
+  }
+  for (Evidence& evidence : evidence_) {
+    if (has_all && evidence.local != nullptr) {
+      const Need& need = *evidence.need;
+      evidence.post = evidence.local->posts.look_up(need.channel, need.number, need.tag);
+      evidence.post.clock_error = clock_error_;
     }
   }
   return has_all;
 }
 
-bool Judge::try_call(const OpenCall& at) {
+bool Judge::try_call(OpenCall& at) {
   if (!gather_evidence(at)) {
     return false;
+  }
+  // Receivers count only when nothing else is missing, so most calls need not ask about them.
+  if (evidence_.size() < at.call->need_count &&
+      worst_ruling(at, at.end - 1).first.need != Ruling::Need::unmet) {
+    at.asks_receivers = true;
+    return try_call(at);
   }
   const Nanos awaited_post = rule_on_tick(at, at.first);
   for (std::uint32_t index = at.first + 1; index < at.end; ++index) {
@@ -219,14 +244,15 @@ bool Judge::try_call(const OpenCall& at) {
   return true;
 }
 
-Nanos Judge::rule_on_tick(const OpenCall& at, std::uint32_t tick_index) {
+std::pair<Ruling, const Need*> Judge::worst_ruling(const OpenCall& at,
+                                                   std::uint32_t tick_index) const {
   const CallContext context{*at.call, judged_.window, clock_error_};
   // A call waits for the latest of its needs, and for receivers only when nothing else is missing.
   const auto order = [](const Ruling& ruling, const Need& need) {
     return std::tuple(ruling.need, need.kind != LATE_RECEIVER, ruling.until);
   };
   Ruling worst;
-  const Need* worst_need = evidence_.front().need;
+  const Need* worst_need = &at.records->needs[at.call->first_need];
   for (const Evidence& evidence : evidence_) {
     const Need& need = *evidence.need;
     const Ruling ruling =
@@ -238,6 +264,11 @@ Nanos Judge::rule_on_tick(const OpenCall& at, std::uint32_t tick_index) {
       worst_need = &need;
     }
   }
+  return {worst, worst_need};
+}
+
+Nanos Judge::rule_on_tick(const OpenCall& at, std::uint32_t tick_index) {
+  const auto [worst, worst_need] = worst_ruling(at, tick_index);
   Moment& moment = judged_.threads[at.row].moments[tick_index];
   Stage& stage = stage_of(at.row, tick_index);
   stage = Stage::settled;
@@ -263,8 +294,8 @@ bool Judge::try_order(const OrderCheck& check) {
   if (!post) {
     return false;
   }
-  if (post->state() == wire::PostAnswer::LONG_AGO ||
-      (post->state() == wire::PostAnswer::POSTED && post->time() < check.awaited_post)) {
+  if (post->state == wire::PostAnswer::LONG_AGO ||
+      (post->state == wire::PostAnswer::POSTED && post->time < check.awaited_post)) {
     for (std::uint32_t index = check.at.first; index < check.at.end; ++index) {
       Moment& moment = judged_.threads[check.at.row].moments[index];
       moment.wrong_order = moment.state == Moment::State::waiting && moment.kind == LATE_SENDER;
@@ -285,16 +316,17 @@ bool Judge::try_chain(const Cell& cell) {
   return culprit.has_value();
 }
 
-std::optional<wire::PostAnswer> Judge::post_of(const wire::PostQuestion& question, bool via_tree) {
+std::optional<PostFacts> Judge::post_of(const wire::PostQuestion& question, bool via_tree) {
   if (const RankRecords* records = records_.find(question.rank())) {
-    wire::PostAnswer answer = records->posts.answer(question);
-    answer.set_clock_error(clock_error_);
-    return answer;
+    PostFacts post = records->posts.look_up(question.channel(), question.number(), question.tag());
+    post.clock_error = clock_error_;
+    return post;
   }
   if (!network_.directory.may_be_elsewhere(question.rank())) {
-    return wire::PostAnswer{};
+    return PostFacts{};
   }
-  return copy_if_known(posts_.ask(question, [&] { return next_hop(question.rank(), via_tree); }));
+  const auto* answer = posts_.ask(question, [&] { return next_hop(question.rank(), via_tree); });
+  return answer == nullptr ? std::nullopt : std::optional(facts_of(*answer));
 }
 
 std::optional<RankId> Judge::culprit_behind(RankId rank, std::uint32_t tick_index, bool via_tree) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "reducer/model/window.hpp"
@@ -48,6 +49,7 @@ class Judge {
     std::uint32_t row = 0;
     std::uint32_t first = 0;
     std::uint32_t end = 0;
+    bool asks_receivers = false;
   };
 
   struct Cell {
@@ -64,8 +66,9 @@ class Judge {
     const Need* need = nullptr;
     const Progress* progress = nullptr;
     std::uint32_t position = 0;
-    wire::PostAnswer post;
     std::vector<Ruling> one_sided;  ///< for each of the call's ticks
+    const RankRecords* local = nullptr;  ///< the partner, if it is on this node
+    PostFacts post;
   };
 
   void add_rank(RankRecords& records);
@@ -74,13 +77,15 @@ class Judge {
   void mark_gap(const RankRecords& records, std::uint32_t row);
 
   bool gather_evidence(const OpenCall& at);
-  bool try_call(const OpenCall& at);
+  bool try_call(OpenCall& at);
+  [[nodiscard]] std::pair<Ruling, const Need*> worst_ruling(const OpenCall& at,
+                                                            std::uint32_t tick_index) const;
   Nanos rule_on_tick(const OpenCall& at, std::uint32_t tick_index);
   bool try_order(const OrderCheck& check);
   bool try_chain(const Cell& cell);
   void give_up();
 
-  std::optional<wire::PostAnswer> post_of(const wire::PostQuestion& question, bool via_tree);
+  std::optional<PostFacts> post_of(const wire::PostQuestion& question, bool via_tree);
   std::optional<RankId> culprit_behind(RankId rank, std::uint32_t tick_index, bool via_tree);
   [[nodiscard]] AgentId next_hop(RankId rank, bool via_tree) const;
   Stage& stage_of(std::uint32_t row, std::uint32_t tick_index);

@@ -73,48 +73,36 @@ void PostHistory::limit_channels(std::size_t limit) {
   knows_all_channels_ = false;
 }
 
-wire::PostAnswer PostHistory::answer(const wire::PostQuestion& question) const {
-  wire::PostAnswer answer;
-  const auto entry = channels_.find(question.channel());
+PostFacts PostHistory::look_up(ChannelId channel, std::uint64_t number, std::int32_t tag) const {
+  const auto entry = channels_.find(channel);
   if (entry == channels_.end()) {
-    answer.set_state(knows_all_channels_ ? wire::PostAnswer::NOT_YET : wire::PostAnswer::UNKNOWN);
-    return answer;
+    return {knows_all_channels_ ? wire::PostAnswer::NOT_YET : wire::PostAnswer::UNKNOWN};
   }
   const ChannelHistory& history = entry->second;
   if (history.doubtful) {
-    return answer;
+    return {};
   }
-  if (question.number() > history.count) {
-    answer.set_state(wire::PostAnswer::NOT_YET);
-    return answer;
+  if (number > history.count) {
+    return {wire::PostAnswer::NOT_YET};
   }
-  const auto next = std::ranges::upper_bound(history.posts, question.number(), {}, &Post::number);
+  const auto next = std::ranges::upper_bound(history.posts, number, {}, &Post::number);
   const Post* post = next == history.posts.begin() ? nullptr : &*std::prev(next);
-  const bool is_exact = post != nullptr && post->number == question.number();
-  if (is_exact && tags_differ(post->tag, question.tag())) {
-    return answer;
+  const bool is_exact = post != nullptr && post->number == number;
+  if (is_exact && tags_differ(post->tag, tag)) {
+    return {};
   }
   const Nanos earliest = post == nullptr ? 0 : post->time;
   const Nanos latest = next == history.posts.end() ? history.changed : next->time;
   if (!is_exact && gap_.overlaps(std::max(earliest, horizon_), latest)) {
     // Its own record may have been lost. All that is certain is that it came before the gap's end.
-    answer.set_state(wire::PostAnswer::POSTED);
-    answer.set_time(earliest);
-    answer.set_next_tick(std::numeric_limits<Tick>::max());
-    answer.set_behind(question.number());
-    answer.set_latest(std::min(latest, gap_.to));
-    return answer;
+    return {wire::PostAnswer::POSTED, earliest, std::numeric_limits<Tick>::max(), number,
+            std::min(latest, gap_.to)};
   }
   if (post == nullptr) {
-    answer.set_state(wire::PostAnswer::LONG_AGO);
-    return answer;
+    return {wire::PostAnswer::LONG_AGO};
   }
-  answer.set_state(wire::PostAnswer::POSTED);
-  answer.set_time(post->time);
-  answer.set_next_tick(post->next_tick);
-  answer.set_behind(question.number() - post->number);
-  answer.set_latest(is_exact ? post->time : latest);
-  return answer;
+  return {wire::PostAnswer::POSTED, post->time, post->next_tick, number - post->number,
+          is_exact ? post->time : latest};
 }
 
 }  // namespace laggard

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "reducer/model/observation.hpp"
-#include "reducer/tree/messages.pb.h"
+#include "reducer/waits/post_facts.hpp"
 
 namespace laggard {
 
@@ -35,7 +35,7 @@ class PostHistory {
   /// Forgets the half of the channels that have been idle longest, if there are more than this.
   void limit_channels(std::size_t limit);
 
-  [[nodiscard]] wire::PostAnswer answer(const wire::PostQuestion& question) const;
+  [[nodiscard]] PostFacts look_up(ChannelId channel, std::uint64_t number, std::int32_t tag) const;
   [[nodiscard]] std::size_t channel_count() const { return channels_.size(); }
   [[nodiscard]] const Gap& gap() const { return gap_; }
 

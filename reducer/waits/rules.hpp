@@ -6,6 +6,7 @@
 
 #include "reducer/model/observation.hpp"
 #include "reducer/model/window.hpp"
+#include "reducer/waits/post_facts.hpp"
 #include "reducer/waits/progress.hpp"
 
 namespace laggard {
@@ -23,7 +24,7 @@ struct CallContext {
   Nanos clock_error = 0;  ///< of this node
 };
 
-Ruling rule_on_post(const Need& need, const wire::PostAnswer& post, const CallContext& context,
+Ruling rule_on_post(const Need& need, const PostFacts& post, const CallContext& context,
                     std::uint32_t tick_index);
 
 /// `position` is the waiting rank's own in the group.

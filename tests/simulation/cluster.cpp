@@ -17,6 +17,18 @@ constexpr Nanos kLatency = 8'000;
 constexpr Nanos kSpinStep = 5'000;
 constexpr std::size_t kMaxWaitingPerSender = 64;
 
+NodeSetup node_setup(AgentId self, std::uint32_t ranks, const ClusterSetup& cluster) {
+  NodeSetup setup{.first_rank = static_cast<RankId>(self * ranks),
+                  .ranks = ranks,
+                  .clock_offset = cluster.clock_offset * (self % 8),
+                  .clock_drift = cluster.clock_drift * (self % 8)};
+  if (cluster.has_light_leaves && TreeShape(self, cluster.nodes, cluster.fan_out).parent() > 0) {
+    setup.sample_rate_hz = 5;
+    setup.most_variants = 4;
+  }
+  return setup;
+}
+
 }  // namespace
 
 ReducerSettings settings_for(int node, int fan_out) {
@@ -28,11 +40,8 @@ ReducerSettings settings_for(int node, int fan_out) {
 class SimulatedCluster::Agent final : public Transport {
  public:
   Agent(SimulatedCluster& cluster, AgentId self, const ClusterSetup& setup)
-      : node(
-            cluster.course_,
-            {static_cast<RankId>(self * cluster.ranks_per_node_), cluster.ranks_per_node_,
-             setup.sample_rate_hz, setup.clock_offset * (self % 8), setup.clock_drift * (self % 8)},
-            [&cluster] { return cluster.now_; }),
+      : node(cluster.course_, node_setup(self, cluster.ranks_per_node_, setup),
+             [&cluster] { return cluster.now_; }),
         cluster_(cluster),
         self_(self),
         size_(setup.nodes),
@@ -70,7 +79,7 @@ class SimulatedCluster::Agent final : public Transport {
 
   void poll() {
     // Reading the CPU clock is dear, so it is read only where the figures are wanted.
-    const bool is_measured = self_ == 0 || self_ == size_ - 1;
+    const bool is_measured = self_ == 0;
     const double before = is_measured ? thread_cpu_seconds() - node.simulating_cpu_seconds : 0;
     const Nanos pause = reducer->poll();
     usage.cpu_seconds +=

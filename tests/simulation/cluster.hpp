@@ -13,7 +13,8 @@ namespace laggard::simulation {
 struct ClusterSetup {
   int nodes = 1;
   int fan_out = 16;
-  double sample_rate_hz = 100;
+  /// Thousands of nodes fit one machine if those below the root's children have few samples.
+  bool has_light_leaves = false;
   Nanos clock_offset = 0;  ///< times the node's number modulo 8, as is the drift
   double clock_drift = 0;
 };

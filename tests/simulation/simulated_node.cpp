@@ -125,7 +125,8 @@ void SimulatedNode::start_ranks() {
     sites_.push_back(
         is_work ? 0 : names.add_site(phase.name, main, {"program.c", std::uint32_t(index)}));
     std::vector<PathId>& paths = paths_.emplace_back();
-    for (std::uint32_t variant = 0; variant < (is_work ? program.variants : 1); ++variant) {
+    const std::uint32_t variants = is_work ? std::min(program.variants, setup_.most_variants) : 1;
+    for (std::uint32_t variant = 0; variant < variants; ++variant) {
       const FunctionId caller = names.add_function("caller_" + std::to_string(variant), "", "");
       paths.push_back(names.add_path(names.add_path(top, caller, true), function, is_work));
     }

@@ -18,6 +18,7 @@ struct NodeSetup {
   double sample_rate_hz = 100;
   Nanos clock_offset = 0;
   double clock_drift = 0;
+  std::uint32_t most_variants = ~0U;  ///< of the call paths to each function
 };
 
 /// Stands in for a node: logs its ranks' course as the sampler would, on a clock of its own.
