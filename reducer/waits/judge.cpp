@@ -141,7 +141,9 @@ void Judge::advance(double elapsed) {
   }
   open_calls_.resize(still_open);
   std::erase_if(open_orders_, [this](const OrderCheck& check) { return try_order(check); });
-  std::erase_if(open_chains_, [this](const Cell& cell) { return try_chain(cell); });
+  std::vector<ChainEnd> latest_ends(open_chains_.empty() ? 0 : judged_.window.ticks.size());
+  std::erase_if(open_chains_,
+                [&](const Cell& cell) { return try_chain(cell, latest_ends[cell.tick_index]); });
 
   // Clock error can close a ring of waits across nodes. Those few must not hold up the rest.
   if (!nearly_done_at_ && open_calls_.empty() && open_chains_.size() * 50 <= waits_found_) {
@@ -304,11 +306,15 @@ bool Judge::try_order(const OrderCheck& check) {
   return true;
 }
 
-bool Judge::try_chain(const Cell& cell) {
+// At one tick many ranks wait for the same partner, so the latest answer is worth keeping.
+bool Judge::try_chain(const Cell& cell, ChainEnd& latest) {
   Moment& moment = judged_.threads[cell.row].moments[cell.tick_index];
   Stage& stage = stage_of(cell.row, cell.tick_index);
-  const std::optional<RankId> culprit =
-      culprit_behind(moment.partner, cell.tick_index, stage == Stage::chain_open_via_tree);
+  if (latest.partner != moment.partner) {
+    latest = {moment.partner,
+              culprit_behind(moment.partner, cell.tick_index, stage == Stage::chain_open_via_tree)};
+  }
+  const std::optional<RankId> culprit = latest.culprit;
   if (culprit) {
     moment.culprit = *culprit == judged_.threads[cell.row].rank ? kNoRank : *culprit;
     stage = Stage::settled;

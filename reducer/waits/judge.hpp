@@ -57,6 +57,11 @@ class Judge {
     std::uint32_t tick_index = 0;
   };
 
+  struct ChainEnd {
+    RankId partner = kNoRank;
+    std::optional<RankId> culprit;
+  };
+
   struct OrderCheck {
     OpenCall at;
     Nanos awaited_post = 0;
@@ -66,7 +71,7 @@ class Judge {
     const Need* need = nullptr;
     const Progress* progress = nullptr;
     std::uint32_t position = 0;
-    std::vector<Ruling> one_sided;  ///< for each of the call's ticks
+    std::vector<Ruling> one_sided;       ///< for each of the call's ticks
     const RankRecords* local = nullptr;  ///< the partner, if it is on this node
     PostFacts post;
   };
@@ -82,7 +87,7 @@ class Judge {
                                                             std::uint32_t tick_index) const;
   Nanos rule_on_tick(const OpenCall& at, std::uint32_t tick_index);
   bool try_order(const OrderCheck& check);
-  bool try_chain(const Cell& cell);
+  bool try_chain(const Cell& cell, ChainEnd& latest);
   void give_up();
 
   std::optional<PostFacts> post_of(const wire::PostQuestion& question, bool via_tree);

@@ -17,16 +17,33 @@ constexpr Nanos kLatency = 8'000;
 constexpr Nanos kSpinStep = 5'000;
 constexpr std::size_t kMaxWaitingPerSender = 64;
 
-NodeSetup node_setup(AgentId self, std::uint32_t ranks, const ClusterSetup& cluster) {
-  NodeSetup setup{.first_rank = static_cast<RankId>(self * ranks),
-                  .ranks = ranks,
-                  .clock_offset = cluster.clock_offset * (self % 8),
-                  .clock_drift = cluster.clock_drift * (self % 8)};
-  if (cluster.has_light_leaves && TreeShape(self, cluster.nodes, cluster.fan_out).parent() > 0) {
-    setup.sample_rate_hz = 5;
-    setup.most_variants = 4;
+std::vector<NodeSetup> node_setups(std::uint32_t ranks, const ClusterSetup& cluster) {
+  const std::vector<AgentId> children = TreeShape(0, cluster.nodes, cluster.fan_out).children();
+  const auto is_full = [&](AgentId node) {
+    return cluster.full_node_ranks > 0 && (node == 0 || std::ranges::binary_search(children, node));
+  };
+  const auto full_nodes = cluster.full_node_ranks > 0 ? children.size() + 1 : 0;
+  std::size_t nodes_left = cluster.nodes - full_nodes;
+  std::size_t ranks_left = ranks - full_nodes * cluster.full_node_ranks;
+  std::vector<NodeSetup> setups;
+  RankId first_rank = 0;
+  for (AgentId node = 0; node < cluster.nodes; ++node) {
+    NodeSetup& setup =
+        setups.emplace_back(NodeSetup{.first_rank = first_rank,
+                                      .ranks = cluster.full_node_ranks,
+                                      .clock_offset = cluster.clock_offset * (node % 8),
+                                      .clock_drift = cluster.clock_drift * (node % 8)});
+    if (!is_full(node)) {
+      setup.ranks = ranks_left / nodes_left--;
+      ranks_left -= setup.ranks;
+      if (cluster.full_node_ranks > 0) {
+        setup.sample_rate_hz = 10;
+        setup.most_variants = 4;
+      }
+    }
+    first_rank += static_cast<RankId>(setup.ranks);
   }
-  return setup;
+  return setups;
 }
 
 }  // namespace
@@ -39,9 +56,8 @@ ReducerSettings settings_for(int node, int fan_out) {
 
 class SimulatedCluster::Agent final : public Transport {
  public:
-  Agent(SimulatedCluster& cluster, AgentId self, const ClusterSetup& setup)
-      : node(cluster.course_, node_setup(self, cluster.ranks_per_node_, setup),
-             [&cluster] { return cluster.now_; }),
+  Agent(SimulatedCluster& cluster, AgentId self, const ClusterSetup& setup, const NodeSetup& own)
+      : node(cluster.course_, own, [&cluster] { return cluster.now_; }),
         cluster_(cluster),
         self_(self),
         size_(setup.nodes),
@@ -111,11 +127,9 @@ class SimulatedCluster::Agent final : public Transport {
 };
 
 SimulatedCluster::SimulatedCluster(Program program, const ClusterSetup& setup)
-    : now_(kBoot),
-      course_(std::move(program), kBoot + kRanksStartAfter),
-      ranks_per_node_(course_.program().ranks / setup.nodes) {
-  for (AgentId agent = 0; agent < setup.nodes; ++agent) {
-    agents_.push_back(std::make_unique<Agent>(*this, agent, setup));
+    : now_(kBoot), course_(std::move(program), kBoot + kRanksStartAfter) {
+  for (const NodeSetup& own : node_setups(course_.program().ranks, setup)) {
+    agents_.push_back(std::make_unique<Agent>(*this, agents_.size(), setup, own));
   }
   run_until(course_.start());
 }
@@ -177,7 +191,11 @@ const Profile& SimulatedCluster::live_profile() const {
 }
 
 const WaitSeconds& SimulatedCluster::true_waits(RankId rank) {
-  return node(static_cast<int>(rank / ranks_per_node_)).true_waits[rank % ranks_per_node_];
+  int index = 0;
+  for (; rank >= std::ssize(node(index).true_waits); ++index) {
+    rank -= static_cast<RankId>(node(index).true_waits.size());
+  }
+  return node(index).true_waits[rank];
 }
 
 }  // namespace laggard::simulation

@@ -13,10 +13,11 @@ namespace laggard::simulation {
 struct ClusterSetup {
   int nodes = 1;
   int fan_out = 16;
-  /// Thousands of nodes fit one machine if those below the root's children have few samples.
-  bool has_light_leaves = false;
   Nanos clock_offset = 0;  ///< times the node's number modulo 8, as is the drift
   double clock_drift = 0;
+  /// If set, the root and its children have this many ranks each. The other nodes share the rest,
+  /// with fewer samples and call paths, so that thousands of them fit one machine.
+  std::uint32_t full_node_ranks = 0;
 };
 
 struct AgentUsage {
@@ -59,7 +60,6 @@ class SimulatedCluster {
 
   Nanos now_;
   Course course_;
-  std::uint32_t ranks_per_node_;
   std::vector<std::unique_ptr<Agent>> agents_;
 };
 

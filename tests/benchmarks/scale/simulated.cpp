@@ -20,9 +20,9 @@ double heap_megabytes() {
   return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
 }
 
-void measure(const std::string& pattern, int nodes, int ranks_per_node, double seconds) {
-  const PlantedProgram planted = planted_program(pattern, nodes * ranks_per_node);
-  SimulatedCluster cluster(planted.program, {.nodes = nodes, .has_light_leaves = true});
+void measure(const std::string& pattern, int nodes, int ranks, double seconds) {
+  const PlantedProgram planted = planted_program(pattern, ranks);
+  SimulatedCluster cluster(planted.program, {.nodes = nodes, .full_node_ranks = 128});
   for (int node = 0; node < nodes; ++node) {
     cluster.node(node).keeps_shard = false;
   }
@@ -41,11 +41,12 @@ void measure(const std::string& pattern, int nodes, int ranks_per_node, double s
   const Profile& live = cluster.live_profile();
   const AgentUsage& root = cluster.usage(0);
   fmt::print(
-      "{:14} {:5} x {:3}  root {:.2f}% of a core, {:.0f} messages/s, {:.0f} wake-ups/s;  busiest "
+      "{:14} {:4} nodes, {} ranks:  root {:.2f}% of a core, {:.0f} messages/s, {:.0f} wake-ups/s;  "
+      "busiest "
       "edge {:.0f} kB/s;  live within {:.2f} s;  {:.0f} ticks/s;  culprit holds "
       "{:.0f}%",
-      pattern, nodes, ranks_per_node, 100 * root.cpu_seconds * per_second,
-      root.messages * per_second, root.wake_ups * per_second, edge_bytes * per_second / 1e3,
+      pattern, nodes, ranks, 100 * root.cpu_seconds * per_second, root.messages * per_second,
+      root.wake_ups * per_second, edge_bytes * per_second / 1e3,
       1 + to_seconds(cluster.node(0).longest_live_delay), live.totals().ticks_per_second(),
       100 * blame_share(live, kPlantedFunction, planted.culprit));
   const double with_root = heap_megabytes();
@@ -59,7 +60,7 @@ void measure(const std::string& pattern, int nodes, int ranks_per_node, double s
 int main(int argc, char** argv) try {
   const std::span words(argv, argc);
   if (argc != 5) {
-    fmt::print(stderr, "usage: scale_simulated PATTERN NODES RANKS_PER_NODE SECONDS\n");
+    fmt::print(stderr, "usage: scale_simulated PATTERN NODES RANKS SECONDS\n");
     return 2;
   }
   laggard::simulation::measure(words[1], std::stoi(words[2]), std::stoi(words[3]),

@@ -11,7 +11,7 @@
 namespace laggard::simulation {
 namespace {
 
-constexpr ClusterSetup kFourNodes{4, 2, false, 37'000'000, 40e-6};
+constexpr ClusterSetup kFourNodes{4, 2, 37'000'000, 40e-6};
 
 Profile run_to_end(SimulatedCluster& cluster, double seconds) {
   cluster.run_for(seconds);
@@ -183,7 +183,7 @@ TEST(Tree, CulpritIsFoundLiveWhateverTheShape) {
 }
 
 TEST(Tree, ClocksFollowOffsetAndDrift) {
-  SimulatedCluster cluster(imbalanced(8), {8, 2, false, 900'000'000, 50e-6});
+  SimulatedCluster cluster(imbalanced(8), {8, 2, 900'000'000, 50e-6});
   cluster.run_for(60);
   for (int node = 0; node < 8; ++node) {
     EXPECT_LT(std::abs(cluster.node(node).clock_error()), 15'000) << node;
