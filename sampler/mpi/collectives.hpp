@@ -65,16 +65,7 @@ Volume summed(const Count* counts, const MPI_Datatype* types, int blocks) {
 class Collective {
  public:
   Collective(Origin origin, MPI_Comm communicator, Flow flow, int root, MPI_Op reduction)
-      : team_(communicator_of(communicator)),
-        call_(origin),
-        family_(origin.kind->family),
-        flow_(flow),
-        root_(root),
-        reduction_(reduction) {
-    if (flow == Flow::neighbours && team_.knows_neighbours == 0) {
-      find_neighbours(team_);
-    }
-  }
+      : Collective(origin, team_of(communicator), flow, root, reduction) {}
 
   [[nodiscard]] const Communicator& team() const { return team_; }
 
@@ -91,12 +82,12 @@ class Collective {
  protected:
   void number_and_begin(Volume volume, std::uint8_t awaited_operations) {
     bytes_ = volume.bytes;
-    if (team_.log != nullptr && flow_ != Flow::neighbours && flow_ != Flow::finalize) {
-      checks::note_collective(*team_.log, family_, has_root() ? root_ : -1, reduction_,
+    checks::CollectiveLog* const log = collective_logs[channel_.latest.communicator];
+    if (log != nullptr && flow_ != Flow::neighbours && flow_ != Flow::finalize) {
+      checks::note_collective(*log, family_, has_root() ? root_ : -1, reduction_,
                               volume.agreed_bytes, caller_at(call_.site()));
     }
-    post(call_.thread(), channel_at(team_.channel), call_.enter(), segment::kNoTag,
-         call_.operation());
+    post(call_.thread(), channel_, call_.enter(), segment::kNoTag, call_.operation());
     apply_flow(call_.operation());
     call_.begin({.operations = awaited_operations});
   }
@@ -115,11 +106,25 @@ class Collective {
     return operation.awaits == Awaits::unknown ? 0 : mix_ids(team_.id, operation.number);
   }
 
-  Communicator& team_;  // It is looked up first, so that its cache misses overlap the clock's read.
+  Communicator& team_;
   Call call_;
   std::uint64_t bytes_ = 0;
 
  private:
+  // The team is looked up before the clock is read, so that its cache misses overlap the reading.
+  Collective(Origin origin, Team team, Flow flow, int root, MPI_Op reduction)
+      : team_(team.communicator),
+        call_(origin),
+        channel_(team.channel),
+        family_(origin.kind->family),
+        flow_(flow),
+        root_(root),
+        reduction_(reduction) {
+    if (flow == Flow::neighbours && team_.knows_neighbours == 0) {
+      find_neighbours(team_);
+    }
+  }
+
   [[nodiscard]] bool has_root() const { return flow_ == Flow::from_root || flow_ == Flow::to_root; }
 
   [[nodiscard]] Awaits awaits() const {
@@ -151,6 +156,7 @@ class Collective {
     }
   }
 
+  Channel& channel_;
   std::uint16_t family_;
   Flow flow_;
   int root_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "sampler/mpi/groups.hpp"
 
@@ -42,7 +43,7 @@ Communicator& list(const Communicator& description) {
 
 void open_collective_log(Communicator& communicator) {
   if (communicator.id != 0 && communicator.is_inter == 0) {
-    communicator.log = checks::open_log(communicator.id, communicator.members);
+    collective_logs[communicator.index] = checks::open_log(communicator.id, communicator.members);
   }
 }
 
@@ -137,7 +138,6 @@ Communicator& add_twin(const Communicator& parent, std::uint64_t handle, std::ui
   Communicator twin = parent;
   twin.handle = handle;
   twin.id = id;
-  twin.log = nullptr;
   twin.is_world = 0;
   twin.is_window = is_window;
   return list(twin);
@@ -149,8 +149,8 @@ void add_duplicate(const Communicator& parent, MPI_Comm communicator, std::uint6
 
 void remove_communicator(Communicator& communicator) {
   const RankLock lock(this_rank.mutex);
-  if (communicator.log != nullptr) {
-    checks::close_log(communicator.log);
+  if (auto* const log = std::exchange(collective_logs[communicator.index], nullptr)) {
+    checks::close_log(log);
   }
   CommunicatorDetail& detail = communicator_details[communicator.index];
   delete detail.epochs;

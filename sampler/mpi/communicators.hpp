@@ -28,6 +28,9 @@ struct CommunicatorDetail {
 };
 inline std::array<CommunicatorDetail, segment::kMaxCommunicators> communicator_details;
 
+/// Apart from the other details, so that a collective finds its log in the cache.
+inline std::array<checks::CollectiveLog*, segment::kMaxCommunicators> collective_logs;
+
 template <typename Handle>
 Handle handle_of(const Communicator& communicator) {
   if constexpr (std::is_pointer_v<Handle>) {
@@ -61,6 +64,20 @@ void forget_communicator(const MPI_Comm* communicator);
 inline Communicator& communicator_of(MPI_Comm communicator) {
   Communicator* const known = find_communicator(to_word(communicator));
   return known != nullptr ? *known : adopt_communicator(communicator);
+}
+
+/// A communicator and the channel of its collectives, found without touching the former.
+struct Team {
+  Communicator& communicator;
+  Channel& channel;
+};
+
+inline Team team_of(MPI_Comm communicator) {
+  if (Channel* const channel = find_channel(to_word(communicator), kCollectiveRoute)) [[likely]] {
+    return {communicator_at(channel->latest.communicator), *channel};
+  }
+  Communicator& adopted = adopt_communicator(communicator);
+  return {adopted, channel_at(adopted.channel)};
 }
 
 [[gnu::cold]] int look_up_world_rank(const Communicator& communicator, int peer);

@@ -27,19 +27,24 @@ struct Envelope {
 
 enum class Buffered : bool { no, yes };
 
-/// Returns the channel, or null if the message goes nowhere.
-inline Channel* post_send(const Call& call, Envelope envelope, Buffered buffered,
-                          Operation& operation) {
+/// Null if the message goes nowhere. Asked before the clock is read, its cache misses overlap that.
+inline Channel* channel_to(Envelope envelope) {
   if (!envelope.is_named()) [[unlikely]] {
-    operation = {};
     return nullptr;
   }
-  Channel& channel = channel_on(envelope.communicator, envelope.route(Side::send));
-  post(call.thread(), channel, call.enter(), envelope.tag, operation);
+  return &channel_on(envelope.communicator, envelope.route(Side::send));
+}
+
+inline void post_send(const Call& call, Channel* channel, int tag, Buffered buffered,
+                      Operation& operation) {
+  if (channel == nullptr) [[unlikely]] {
+    operation = {};
+    return;
+  }
+  post(call.thread(), *channel, call.enter(), tag, operation);
   if (buffered == Buffered::yes) {
     operation.awaits = Awaits::nobody;
   }
-  return &channel;
 }
 
 inline void count_message(Call& call, const Channel& channel, std::uint64_t bytes) {

@@ -61,7 +61,9 @@ void Start::start(Request& request) {
     post_receive(call_, envelope, Pending::yes, request.operation);
   } else {
     const auto buffered = static_cast<Buffered>(request.kind == Kind::persistent_buffered_send);
-    if (const Channel* const channel = post_send(call_, envelope, buffered, request.operation)) {
+    Channel* const channel = channel_to(envelope);
+    post_send(call_, channel, envelope.tag, buffered, request.operation);
+    if (channel != nullptr) {
       count_message(call_, *channel, request.bytes);
     }
   }

@@ -16,7 +16,8 @@ struct Data {
 class Send {
  public:
   Send(Origin origin, Data data, Envelope to, Buffered buffered)
-      : call_(origin), data_(data), channel_(post_send(call_, to, buffered, call_.operation())) {
+      : channel_(channel_to(to)), call_(origin), data_(data) {
+    post_send(call_, channel_, to.tag, buffered, call_.operation());
     call_.begin({.operations = 1});
   }
   void finish(int result) {
@@ -25,18 +26,16 @@ class Send {
   }
 
  private:
+  Channel* channel_;
   Call call_;
   Data data_;
-  Channel* channel_;
 };
 
 class StartSend {
  public:
   StartSend(Origin origin, Data data, Envelope to, Buffered buffered, MPI_Request* request)
-      : call_(origin),
-        data_(data),
-        request_(request),
-        channel_(post_send(call_, to, buffered, call_.operation())) {
+      : channel_(channel_to(to)), call_(origin), data_(data), request_(request) {
+    post_send(call_, channel_, to.tag, buffered, call_.operation());
     call_.begin();
   }
   void finish(int result) {
@@ -48,10 +47,10 @@ class StartSend {
   }
 
  private:
+  Channel* channel_;
   Call call_;
   Data data_;
   MPI_Request* request_;
-  Channel* channel_;
 };
 
 /// Ends a call whose first operation is a receive, and returns whether it succeeded.
@@ -113,10 +112,8 @@ class StartReceive {
 class Exchange : public StatusOrOwn {
  public:
   Exchange(Origin origin, Data sent, Envelope to, Envelope from, MPI_Status* status)
-      : StatusOrOwn(status),
-        call_(origin),
-        sent_(sent),
-        channel_(post_send(call_, to, Buffered::no, call_.operation(1))) {
+      : StatusOrOwn(status), channel_(channel_to(to)), call_(origin), sent_(sent) {
+    post_send(call_, channel_, to.tag, Buffered::no, call_.operation(1));
     post_receive(call_, from, Pending::no, call_.operation());
     call_.begin({.operations = 2});
   }
@@ -128,9 +125,9 @@ class Exchange : public StatusOrOwn {
   }
 
  private:
+  Channel* channel_;
   Call call_;
   Data sent_;
-  Channel* channel_;
 };
 
 /// MPICH leaves this request's status empty, so only the bytes sent are known, and a wildcard stays
@@ -138,10 +135,8 @@ class Exchange : public StatusOrOwn {
 class StartExchange {
  public:
   StartExchange(Origin origin, Data sent, Envelope to, Envelope from, MPI_Request* request)
-      : call_(origin),
-        sent_(sent),
-        request_(request),
-        channel_(post_send(call_, to, Buffered::no, call_.operation(1))) {
+      : channel_(channel_to(to)), call_(origin), sent_(sent), request_(request) {
+    post_send(call_, channel_, to.tag, Buffered::no, call_.operation(1));
     post_receive(call_, from, Pending::yes, call_.operation());
     call_.begin();
   }
@@ -157,10 +152,10 @@ class StartExchange {
   }
 
  private:
+  Channel* channel_;
   Call call_;
   Data sent_;
   MPI_Request* request_;
-  Channel* channel_;
 };
 
 /// A probe that blocks, or one that polls and sets `flag`.

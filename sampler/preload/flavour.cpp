@@ -27,7 +27,7 @@ namespace {
 
 using runtime::find_symbol;
 
-bool has_seen_call = false;
+bool has_no_wrappers = false;
 
 std::string file_that_holds(void* address) {
   Dl_info place{};
@@ -55,7 +55,6 @@ void look_for_other_tool(const std::string& library) {
 }
 
 const void* const* pick_wrappers() {
-  has_seen_call = true;
   if (!runtime::is_requested()) {
     return nullptr;
   }
@@ -70,7 +69,8 @@ const void* const* pick_wrappers() {
              find_symbol("ompi_mpi_comm_world") == nullptr) {
     wrappers = mpi::mpich::kWrappers;
   }
-  if (wrappers == nullptr) {
+  has_no_wrappers = wrappers == nullptr;
+  if (has_no_wrappers) {
     runtime::warn_once("there are no wrappers for the MPI library " + library +
                        ", so the program runs without being measured");
   } else {
@@ -80,7 +80,8 @@ const void* const* pick_wrappers() {
 }
 
 [[gnu::destructor]] void tell_of_unseen_mpi() {
-  if (has_seen_call || !runtime::is_requested()) {
+  // The library may have called the wrappers itself, so only its start shows that they were used.
+  if (has_no_wrappers || runtime::has_prepared_rank() || !runtime::is_requested()) {
     return;
   }
   using Initialized = int (*)(int*);

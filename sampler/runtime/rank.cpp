@@ -65,6 +65,10 @@ bool prepare_rank() {
   return this_rank.segment != nullptr;
 }
 
+bool has_prepared_rank() {
+  return this_rank.segment != nullptr || is_withdrawn;
+}
+
 void start_rank(const Identity& identity) {
   segment::Header& shared = header();
   shared.rank = identity.rank;

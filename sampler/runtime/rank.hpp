@@ -69,6 +69,9 @@ bool is_requested();
 /// process is not to be measured, or cannot be.
 bool prepare_rank();
 
+/// Whether `prepare_rank` was called, whatever came of it.
+bool has_prepared_rank();
+
 struct Identity {
   int rank = 0;
   int world_size = 0;

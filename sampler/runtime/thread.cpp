@@ -11,7 +11,8 @@
 namespace laggard::runtime {
 
 ThreadSlot unattached_slot;
-constinit thread_local Thread this_thread{nullptr, &unattached_slot, nullptr, nullptr, 0, 0};
+[[gnu::tls_model("initial-exec")]] constinit thread_local Thread this_thread{
+    nullptr, &unattached_slot, nullptr, nullptr, 0, 0};
 
 namespace {
 

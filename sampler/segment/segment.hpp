@@ -27,7 +27,7 @@ inline constexpr std::size_t kMaxChannels = 16384;
 inline constexpr std::size_t kMaxCommunicators = 2048;
 inline constexpr std::size_t kMaxPartners = 4096;
 inline constexpr std::size_t kMaxRegions = 256;
-inline constexpr std::size_t kMaxNeighbours = 31;
+inline constexpr std::size_t kMaxNeighbours = 32;
 /// Tags that are equal modulo this share a channel. It is prime, as tags often step by 2^n or 10^n.
 inline constexpr std::uint32_t kTagLanes = 31;
 inline constexpr Cycles kForever = ~Cycles{0};
@@ -116,7 +116,6 @@ static_assert(sizeof(Channel) == 64);
 struct alignas(64) Communicator {
   std::uint64_t id;  ///< the same on all members; 0 if they could not agree on one
   std::uint64_t handle;
-  checks::CollectiveLog* log;
   std::uint32_t members;  ///< of both groups, for an intercommunicator
   std::uint32_t position;
   std::int32_t rank;

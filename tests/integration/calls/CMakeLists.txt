@@ -1,0 +1,2 @@
+laggard_test(calls_test integration laggard_test_support)
+add_dependencies(calls_test calls_programs)
