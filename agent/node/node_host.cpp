@@ -93,6 +93,12 @@ bool NodeHost::review(const Profile& live) {
       try_saving([&] { replace_file(options_.output / "killed-on-deadlock", ""); });
     }
   }
+  if (!has_told_deadlock_ && !has_told_stall_) {
+    if (const std::optional<Finding> stall = find_long_stall(live)) {
+      has_told_stall_ = true;
+      print_for_user(lines_of(*stall));
+    }
+  }
   return deadlock && options_.kill_on_deadlock;
 }
 

@@ -50,6 +50,7 @@ class NodeHost final : public Host {
   std::uint32_t shard_id_;
   Nanos live_saved_at_ = 0;
   bool has_told_deadlock_ = false;
+  bool has_told_stall_ = false;
   bool has_failed_to_save_ = false;
 };
 

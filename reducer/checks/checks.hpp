@@ -15,6 +15,9 @@ namespace laggard {
 /// after the job was killed.
 std::optional<Finding> find_deadlock(const Profile& profile);
 
+/// A stall that has lasted long enough to be worth a line in the job's log.
+std::optional<Finding> find_long_stall(const Profile& profile);
+
 /// A finding as lines for the terminal, each ending in a newline.
 std::string lines_of(const Finding& finding);
 

@@ -58,6 +58,9 @@ std::string describe_wait(const StuckRank& row, const StuckRank::Call& call,
       operation->place().call() != call.place().call()) {
     subject += ", posted by " + describe(operation->place());
   }
+  if (call.ends_with_any() && call.awaited_size() > 1) {
+    subject += ", or for " + count_of(call.awaited_size() - 1, "other request");
+  }
   return fmt::format("Rank {} {} {}{}.", row.rank(), call.is_polling() ? "polls with" : "waits in",
                      describe(call.place()), subject);
 }

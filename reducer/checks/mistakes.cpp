@@ -118,7 +118,10 @@ Finding mismatch_finding(const CollectiveEvidence& collective) {
     return 2 * variant.ranks().count() > collective.members();
   };
   for (const CollectiveEvidence::Variant& variant : collective.variants()) {
-    finding.evidence.push_back(describe_variant(variant));
+    finding.evidence.push_back(disagreement == Disagreement::kEarlier
+                                   ? fmt::format("One sequence of collectives is that of {}.",
+                                                 name_some_ranks(variant.ranks()))
+                                   : describe_variant(variant));
     if (!is_majority(variant)) {
       std::ranges::copy(set_of(variant.ranks()), std::back_inserter(finding.ranks));
     }

@@ -15,6 +15,7 @@ namespace laggard {
 namespace {
 
 constexpr Nanos kRestBeforeStall = to_nanos(5);
+constexpr Nanos kRestBeforeWarning = to_nanos(120);
 constexpr std::size_t kMaxListedWaits = 4;
 constexpr std::size_t kMaxListedStacks = 6;
 constexpr std::size_t kMaxListedFrames = 5;
@@ -24,7 +25,7 @@ struct Standstill {
   std::size_t ranks = 0;
   RankSet outside;  ///< alive, and not in MPI
   std::vector<const StuckRank*> waiting;
-  std::size_t finalized = 0;
+  RankSet finalized;
 };
 
 Standstill survey(const Profile& profile) {
@@ -35,10 +36,11 @@ Standstill survey(const Profile& profile) {
     }
     ++standstill.ranks;
     standstill.since = std::max(standstill.since, row.since_ns());
+    const auto rank = static_cast<RankId>(row.rank());
     if (row.finalized_ns() != 0) {
-      ++standstill.finalized;
+      (row.has_thread_that_may_call() ? standstill.outside : standstill.finalized).push_back(rank);
     } else if (was_seen_alive(row) && row.calls().empty()) {
-      standstill.outside.push_back(static_cast<RankId>(row.rank()));
+      standstill.outside.push_back(rank);
     } else if (was_seen_alive(row)) {
       standstill.waiting.push_back(&row);
     }
@@ -86,6 +88,9 @@ std::vector<std::string> list_evidence(const ProfileIndex& index, const Standsti
     const StuckRank::Call& call = row.calls(0);
     lines.push_back(describe_wait(row, call, call.awaited().empty() ? nullptr : &call.awaited(0)));
   }
+  if (!standstill.finalized.empty()) {
+    lines.push_back(fmt::format("In MPI_Finalize: {}.", name_ranks(standstill.finalized)));
+  }
   return lines;
 }
 
@@ -94,12 +99,15 @@ std::vector<std::string> list_evidence(const ProfileIndex& index, const Standsti
 std::vector<StackGroup> current_stacks(const Profile& profile) {
   std::map<RankId, PathId> paths;
   for (const StuckRank& row : profile.stuck_ranks()) {
-    if (row.since_ns() != 0) {
+    if (row.since_ns() != 0 && row.finalized_ns() == 0) {
       paths[static_cast<RankId>(row.rank())] = row.path();
     }
   }
   for (const Rank& rank : profile.ranks()) {
-    paths[static_cast<RankId>(rank.rank())] = rank.last_path();
+    // Sampling ends at MPI_Finalize, so the last stack would show where the rank no longer is.
+    if (rank.state() != Rank::FINALIZED) {
+      paths[static_cast<RankId>(rank.rank())] = rank.last_path();
+    }
   }
   std::map<PathId, RankSet> by_path;
   for (const auto& [rank, path] : paths) {
@@ -121,7 +129,7 @@ std::optional<Finding> find_stall(const ProfileIndex& index) {
   const Standstill standstill = survey(profile);
   const Nanos duration = profile.totals().end_ns() - standstill.since;
   const bool someone_waits =
-      !standstill.waiting.empty() || (standstill.finalized > 0 && !standstill.outside.empty());
+      !standstill.waiting.empty() || (!standstill.finalized.empty() && !standstill.outside.empty());
   if (standstill.ranks < profile.totals().ranks() || !someone_waits ||
       duration < kRestBeforeStall || profile.job().state() == Job::COMPLETED) {
     return std::nullopt;
@@ -136,14 +144,21 @@ std::optional<Finding> find_stall(const ProfileIndex& index) {
           "Stall: no MPI call {} completed for {}. {}", is_running ? "has" : "had",
           format_seconds(to_seconds(duration)),
           awaited.empty()
-              ? "All ranks are in MPI or polling, but no deadlock is proven."
+              ? "All ranks are in MPI or polling, and their waits may yet end."
               : fmt::format("The others wait for {}, outside MPI.", name_ranks(awaited))),
       .cost_seconds = to_seconds(duration) *
-                      static_cast<double>(standstill.waiting.size() + standstill.finalized),
+                      static_cast<double>(standstill.waiting.size() + standstill.finalized.size()),
       .evidence = list_evidence(index, standstill),
       .advice =
           "A long computation or transfer looks the same. If none is expected here, start "
           "with the rarest stack."};
+}
+
+std::optional<Finding> find_long_stall(const Profile& profile) {
+  const Standstill standstill = survey(profile);
+  const bool is_long = standstill.ranks >= profile.totals().world_size() &&
+                       profile.totals().end_ns() - standstill.since >= kRestBeforeWarning;
+  return is_long ? find_stall(ProfileIndex(profile)) : std::nullopt;
 }
 
 }  // namespace laggard

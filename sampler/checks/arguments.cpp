@@ -54,6 +54,8 @@ std::string name_or_number(std::uint64_t word, std::initializer_list<Constant> c
   if (!is_address) {
     return std::to_string(static_cast<std::int64_t>(word));
   }
+  // A handle that is a negative int was widened with its sign.
+  word = static_cast<std::int64_t>(word) < 0 ? word & 0xffffffffU : word;
   std::array<char, 16> digits{};
   return "0x" +
          std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), word, 16).ptr);
@@ -77,6 +79,12 @@ std::string describe_value(const Parameter& parameter, std::uint64_t word) {
                           {CONSTANT(MPI_OP_NULL), CONSTANT(MPI_SUM), CONSTANT(MPI_MAX),
                            CONSTANT(MPI_MIN), CONSTANT(MPI_REPLACE)},
                           true);
+  }
+  if (parameter.name == "source" || parameter.name == "dest") {
+    return name_or_number(word, {CONSTANT(MPI_PROC_NULL), CONSTANT(MPI_ANY_SOURCE)}, false);
+  }
+  if (parameter.type == "MPI_Status*") {
+    return name_or_number(word, {CONSTANT(MPI_STATUS_IGNORE), Constant{0, "NULL"}}, true);
   }
   if (parameter.type.ends_with('*')) {
     return name_or_number(word, {Constant{0, "NULL"}, CONSTANT(MPI_IN_PLACE)}, true);

@@ -97,7 +97,6 @@ static void dead_partner(void) {
   if (is_first) {
     receive_word();
   }
-  await_gate();
   _exit(0);
 }
 
@@ -147,6 +146,18 @@ static void slow_thread(void) {
   pthread_create(&thread, NULL, send_from_thread, NULL);
   receive_word();
   pthread_join(thread, NULL);
+}
+
+static void* receive_in_thread(void* unused) {
+  MPI_Recv(large, 1, MPI_INT, partner, kTag + 1, pair, MPI_STATUS_IGNORE);
+  return unused;
+}
+
+// Several threads may call MPI, but all of them are waiting.
+static void thread_cycle(void) {
+  pthread_t thread = 0;
+  pthread_create(&thread, NULL, receive_in_thread, NULL);
+  receive_word();
 }
 
 static int send_from_callback(MPI_Comm self, int key, void* value, void* state) {
@@ -214,13 +225,13 @@ static const struct {
     SCENARIO(skipped_fence),   SCENARIO(finalised_partner), SCENARIO(dead_partner),
     SCENARIO(slow_sender),     SCENARIO(slow_wait_any),     SCENARIO(slow_polls),
     SCENARIO(slow_thread),     SCENARIO(slow_callback),     SCENARIO(slow_transfer),
-    SCENARIO(slow_collective), SCENARIO(slow_computation),
+    SCENARIO(slow_collective), SCENARIO(slow_computation),  SCENARIO(thread_cycle),
 };
 
 int main(int argc, char** argv) {
   int level = MPI_THREAD_SINGLE;
   for (int index = 2; index < argc; ++index) {
-    level = strcmp(argv[index], "slow_thread") == 0 ? MPI_THREAD_MULTIPLE : level;
+    level = strstr(argv[index], "thread") != NULL ? MPI_THREAD_MULTIPLE : level;
   }
   MPI_Init_thread(&argc, &argv, level, &level);
   int rank = 0;

@@ -201,6 +201,13 @@ static void buffered_sends(void) {
   }
 }
 
+static void flood(void) {
+  for (int message = 0; message < (is_faulty ? 500000 : 10); ++message) {
+    MPI_Sendrecv(words, 1, MPI_INT, rank, kTag, results, 1, MPI_INT, rank, kTag, team,
+                 MPI_STATUS_IGNORE);
+  }
+}
+
 // The scenarios from here on have no faulty form.
 
 /// Prints what a program can see of its error handlers.
@@ -271,6 +278,7 @@ static const struct {
     SCENARIO(handlers),
     SCENARIO(equivalent_types),
     SCENARIO(freed_by_receiver),
+    SCENARIO(flood),
 };
 
 static void play(const char* name) {

@@ -1,0 +1,2 @@
+laggard_test(checks_cluster_test cluster laggard_test_support)
+add_dependencies(checks_cluster_test checks_programs)

@@ -1,0 +1,2 @@
+laggard_test(checks_integration_test integration laggard_test_monitoring)
+add_dependencies(checks_integration_test checks_programs)

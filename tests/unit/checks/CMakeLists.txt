@@ -1,0 +1,1 @@
+laggard_test(checks_test unit laggard_checks)
