@@ -1,4 +1,6 @@
 laggard_mpi_program(imbalance imbalance.c)
+laggard_mpi_program(rebalance rebalance.c)
 foreach(flavour IN LISTS LAGGARD_MPI_FLAVOURS)
   target_compile_options(imbalance-${flavour} PRIVATE -g)
+  target_link_libraries(rebalance-${flavour} PRIVATE laggard_header)
 endforeach()

@@ -9,7 +9,7 @@ using segment::Operation;
 using Needs = TickedCall::Needs;
 
 static_assert(static_cast<int>(segment::Wait::at_finalize) == WAIT_AT_FINALIZE &&
-              static_cast<int>(segment::Wait::early_wait) == EARLY_WAIT);
+              static_cast<int>(segment::Wait::for_value) == WAIT_FOR_VALUE);
 
 struct CallInProgress {
   TickedCall call;
@@ -168,6 +168,9 @@ void CallReader::add_call(TickedCall call, Cycles enter, std::span<const Operati
   for (const Operation& operation : operations) {
     call.needs = std::max(call.needs, add_needs(operation, into.world_size, into.needs));
   }
+  if (!is_finished && operations.size() == 1 && operations[0].awaits == Awaits::writer) {
+    call.needs = Needs::open;  // The write that ends it names the culprit.
+  }
   if (call.site == 0 || (is_finished && call.needs == Needs::open)) {
     call.needs = Needs::doubtful;
   }
@@ -177,7 +180,7 @@ void CallReader::add_call(TickedCall call, Cycles enter, std::span<const Operati
 
 Needs CallReader::add_needs(const Operation& operation, std::uint32_t world_size,
                             std::vector<Need>& needs) const {
-  if (operation.wait > segment::Wait::early_wait) {
+  if (operation.wait > segment::Wait::for_value) {
     return Needs::doubtful;
   }
   Need need{.channel = operation.awaited_channel,
@@ -197,6 +200,19 @@ Needs CallReader::add_needs(const Operation& operation, std::uint32_t world_size
       }
       need.partner = operation.partner;
       need.from = operation.awaits == Awaits::root ? Need::From::root : Need::From::partner;
+      needs.push_back(need);
+      return Needs::known;
+    case Awaits::any_holder:
+    case Awaits::exclusive_holder:
+    case Awaits::target:
+      need.partner = operation.partner;
+      need.from = operation.awaits == Awaits::target       ? Need::From::target
+                  : operation.awaits == Awaits::any_holder ? Need::From::any_holder
+                                                           : Need::From::exclusive_holder;
+      needs.push_back(need);
+      return is_in_world(operation.partner, world_size) ? Needs::known : Needs::doubtful;
+    case Awaits::writer:
+      need.from = Need::From::writer;
       needs.push_back(need);
       return Needs::known;
     case Awaits::all_members:

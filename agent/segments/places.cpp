@@ -25,9 +25,22 @@ RegionId Places::region_at(std::uint64_t index) {
     return 0;
   }
   while (regions_.size() <= index) {
-    regions_.push_back(id_of_text(text_in(regions[regions_.size()].name)));
+    regions_.push_back(id_of_text(region_path(regions_.size())));
   }
   return regions_[index];
+}
+
+const std::string& Places::region_path(std::uint64_t index) {
+  while (region_paths_.size() <= index) {
+    const segment::Region& region = shared_.regions.at(region_paths_.size());
+    const std::size_t parent = segment::peek(region.parent);
+    std::string path;
+    if (parent > 0 && parent < region_paths_.size()) {
+      path = region_paths_[parent] + std::string(kRegionSeparator);
+    }
+    region_paths_.push_back(path + text_in(region.name));
+  }
+  return region_paths_[index];
 }
 
 SiteId Places::site_for(std::string_view call, std::uint64_t return_address) {

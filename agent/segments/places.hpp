@@ -21,6 +21,8 @@ class Places : public RankPlaces {
   /// These give 0 for an index that is not in use.
   SiteId site_at(std::uint64_t index);
   RegionId region_at(std::uint64_t index);
+  /// For an index that is in use.
+  const std::string& region_path(std::uint64_t index);
 
   SiteId site_for(std::string_view call, std::uint64_t return_address);
   std::string_view call_in_family(std::uint32_t family);
@@ -35,6 +37,7 @@ class Places : public RankPlaces {
   StackReader stacks_;
   std::vector<SiteId> sites_;
   std::vector<RegionId> regions_;
+  std::vector<std::string> region_paths_;
   std::unordered_map<std::uint32_t, std::string> families_;
 };
 

@@ -37,9 +37,10 @@ constexpr std::array kTroubleTexts = std::to_array<TroubleText>({
      "More than about 8,000 requests were in use at once; time spent waiting for the rest may be "
      "unattributed, and no deadlock can be proved."},
     {Trouble::too_many_regions,
-     "There were more than 255 regions, or over 64 inside each other; the rest have no figures."},
-    {Trouble::misnested_regions,
-     "Some regions were not properly nested, or ended without being begun; they have no figures."},
+     "There were more than 255 regions, counting each place in their nesting; the later ones have "
+     "no figures."},
+    {Trouble::too_many_locks,
+     "A rank held more than 256 locks at once; waiting for the rest is not shown as contention."},
     {Trouble::unknown_communicators,
      "Some communicators reach outside this job, or were made inside another MPI call; time in "
      "MPI on them is unattributed."},
@@ -70,7 +71,8 @@ RankReader::RankReader(segment::Segment& shared, pid_t pid, Names& names, NodeSt
       pid_(pid),
       places_(shared, pid, names, node),
       calls_(shared, places_),
-      channels_(shared) {}
+      channels_(shared),
+      marks_(shared.marks) {}
 
 std::optional<Observation> RankReader::introduce(const ClockMap& clock) {
   const segment::Header& header = shared_.header;
@@ -107,6 +109,7 @@ void RankReader::read(const segment::Schedule& schedule, std::optional<Cycles> g
   }
   calls_.read(schedule, now, gone_since.has_value(), into);
   channels_.read(schedule.clock, now, into);
+  marks_.read(schedule.clock, into);
   places_.stacks().read(schedule.clock, into);
   read_checks(into);
 }
@@ -124,6 +127,10 @@ void RankReader::read_totals(const ClockMap& clock, Cycles now, bool has_gone, O
   read_regions(clock, {lifetime - paused, mpi_cycles_}, into);
 
   into.notices.clear();
+  // The rank may be in the middle of writing it.
+  if (std::string fault = text_in(shared_.header.region_fault); fault.ends_with("figures.")) {
+    into.notices.push_back({std::move(fault), 0});
+  }
   for (const TroubleText& notice : kTroubleTexts) {
     if (has_trouble(shared_.header, notice.trouble)) {
       into.notices.push_back({notice.text, 0});
@@ -202,28 +209,29 @@ void RankReader::read_regions(const ClockMap& clock, segment::RegionClock now, O
         break;
       }
     }
-    if (region.is_spoilt != 0) {
-      continue;
-    }
-    if (region.open_visits > 0) {
+    if (region.is_open != 0) {
       region.total.elapsed += now.elapsed - std::min(now.elapsed, region.at_entry.elapsed);
       region.total.in_mpi += now.in_mpi - std::min(now.in_mpi, region.at_entry.in_mpi);
     }
     const double elapsed = clock.to_seconds(std::min(region.total.elapsed, now.elapsed));
     const double in_mpi = clock.to_seconds(region.total.in_mpi) / into.mpi_threads;
-    into.regions.push_back({places_.region_at(index), text_in(region.name), region.visits, elapsed,
-                            std::min(in_mpi, elapsed)});
+    into.regions.push_back({places_.region_at(index), places_.region_path(index), region.visits,
+                            elapsed, std::min(in_mpi, elapsed), region.is_spoilt != 0});
   }
 }
 
 void RankReader::read_partners(Observation& into) const {
   into.partners.clear();
+  into.sources.clear();
   const auto partners = used_part(shared_.partners, shared_.header.partner_count);
   for (std::size_t index = 0; index < partners.size(); ++index) {
     const segment::Partner partner = partners[index];
     const bool is_named = index > 0 && static_cast<std::uint32_t>(partner.rank) < into.world_size;
     if (partner.messages > 0) {
       into.partners.push_back({is_named ? partner.rank : kNoRank, partner.messages, partner.bytes});
+    }
+    if (partner.gets > 0) {
+      into.sources.push_back({is_named ? partner.rank : kNoRank, partner.gets, partner.got_bytes});
     }
   }
 }

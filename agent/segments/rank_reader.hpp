@@ -7,6 +7,7 @@
 #include "agent/checks/board_reader.hpp"
 #include "agent/segments/call_reader.hpp"
 #include "agent/segments/channel_reader.hpp"
+#include "agent/segments/mark_reader.hpp"
 #include "agent/segments/places.hpp"
 #include "reducer/model/observation.hpp"
 
@@ -45,6 +46,7 @@ class RankReader {
   Places places_;
   CallReader calls_;
   ChannelReader channels_;
+  MarkReader marks_;
   BoardReader board_;
   Cycles start_ = 0;
   std::optional<Cycles> end_;

@@ -60,7 +60,10 @@ Location CodeModule::name_location(std::uint64_t address) {
       .frames = {}, .function_start = code.function_start, .has_symbol = code.has_symbol};
   for (const SourceFrame& source : code.frames) {
     NamedFrame frame;
-    frame.activity = runtimes_.activity_of(source.function);
+    // `caf` links OpenCoarrays into the program, where it is MPI's binding all the same.
+    frame.activity = std::string_view(source.function).starts_with("_gfortran_caf_")
+                         ? IN_MPI
+                         : runtimes_.activity_of(source.function);
     frame.is_own = kind_ == stacks::ModuleKind::program && !source.is_standard_library &&
                    frame.activity == COMPUTING;
     if (source.is_standard_library && !location.frames.empty() && !location.frames.back().is_own) {

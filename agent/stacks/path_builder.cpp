@@ -161,8 +161,12 @@ void PathBuilder::enter_program(PartialPath& partial, CodeAddress code) {
   }
   for (const NamedFrame& frame : location.frames) {
     if (frame.activity != COMPUTING) {
+      if (frame.activity == IN_MPI) {
+        partial.mpi_caller = partial.path;
+      } else {
+        partial.activity = frame.activity;
+      }
       push(partial, frame.function, false);
-      partial.activity = frame.activity;
       partial.inside = Inside::hidden;
       return;
     }

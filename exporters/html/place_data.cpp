@@ -123,6 +123,13 @@ Json block_data(const Profile& profile, const Analysis& analysis, const Blocks& 
       bytes.add(*row, column, partner.bytes());
       messages.add(*row, column, static_cast<double>(partner.messages()));
     }
+    // The data of a get flows to the rank that asks for it.
+    for (const Partner& partner : rank.got_from()) {
+      if (const auto source = blocks.block_of(partner.rank())) {
+        bytes.add(*source, row, partner.bytes());
+        messages.add(*source, row, static_cast<double>(partner.messages()));
+      }
+    }
     for (const RankShare& culprit : rank.waited_for()) {
       blame.add(*row, blocks.block_of(static_cast<RankId>(culprit.rank())), culprit.seconds());
     }

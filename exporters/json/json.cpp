@@ -32,6 +32,14 @@ JsonObject range_json(const Range& range) {
       .add("max_rank", rank_json(range.max_rank));
 }
 
+Json partner_json(const PartnerSummary& partner) {
+  return JsonObject()
+      .add("rank", partner.rank == kNoRank ? Json() : Json(partner.rank))
+      .add("count", partner.count)
+      .add("bytes", whole_json(partner.bytes))
+      .done();
+}
+
 Json cause_json(const CauseSummary& cause) {
   return JsonObject()
       .text("function", cause.function)
@@ -238,6 +246,8 @@ class Writer {
                       rank.waits)
         .add("preempted_seconds", rank.preempted_seconds)
         .add("blocked_seconds", rank.blocked_seconds)
+        .add("sent_to", array_of(rank.sent_to, partner_json))
+        .add("got_from", array_of(rank.got_from, partner_json))
         .add("counters", counters(rank.counters))
         .maybe("ipc", rank.ipc);
   }

@@ -85,6 +85,12 @@ struct TimeSplit {
   double preempted_seconds = 0;
 };
 
+struct PartnerSummary {
+  RankId rank = kNoRank;  ///< kNoRank for all the rest
+  std::uint64_t count = 0;
+  double bytes = 0;
+};
+
 struct RankSummary {
   RankId rank = 0;
   std::string host;
@@ -99,6 +105,8 @@ struct RankSummary {
   double blocked_seconds = 0;
   CounterValues counters;
   std::optional<double> ipc;
+  std::vector<PartnerSummary> sent_to{};  ///< messages and puts
+  std::vector<PartnerSummary> got_from{};
 };
 
 struct NodeSummary {
@@ -198,7 +206,7 @@ struct RegionSummary {
   std::uint64_t visits = 0;
   Range elapsed_seconds;
   Efficiency efficiency;
-  TimeSplit time;  ///< its waits leave out nested regions, so it has no transfer time
+  TimeSplit time;  ///< without transfer time
   Blame blame;
 };
 

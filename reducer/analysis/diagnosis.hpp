@@ -26,6 +26,12 @@ std::vector<Finding> find_imbalance(const ProfileIndex& index, const Analysis& a
 /// Time that is lost although no rank is late.
 std::vector<Finding> find_overheads(const Analysis& analysis);
 
+/// Functions that lose time to a flood of small one-sided accesses.
+std::vector<Finding> find_tiny_accesses(const Analysis& analysis);
+
+/// The site's time that is known not to be waiting.
+double transfer_at(const SiteSummary& site);
+
 std::vector<std::string> list_notices(const Profile& profile, const Analysis& analysis);
 
 /// Whether the job is wrong, dead or standing still, which matters more than any cost.

@@ -17,6 +17,16 @@ struct UsefulShares {
 
 // All of a rank's time between the job's start and end is either useful or in MPI, so the rest of
 // MPI_Init and the wait in MPI_Finalize are added to what the wrappers timed.
+std::vector<PartnerSummary> summarise_partners(
+    const google::protobuf::RepeatedPtrField<Partner>& rows) {
+  std::vector<PartnerSummary> partners;
+  partners.reserve(rows.size());
+  for (const Partner& row : rows) {
+    partners.push_back({row.rank(), row.messages(), row.bytes()});
+  }
+  return partners;
+}
+
 RankSummary summarise_rank(const Rank& rank, const Profile& profile, const JobSummary& job) {
   const Totals& totals = profile.totals();
   RankSummary summary{
@@ -31,7 +41,9 @@ RankSummary summarise_rank(const Rank& rank, const Profile& profile, const JobSu
       .preempted_seconds = rank.preempted_seconds(),
       .blocked_seconds = rank.blocked_seconds(),
       .counters = counters_of(rank.counters(), profile),
-      .ipc = {}};
+      .ipc = {},
+      .sent_to = summarise_partners(rank.sent_to()),
+      .got_from = summarise_partners(rank.got_from())};
   summary.ipc = ipc_of(summary.counters, job.counters);
   if (rank.state() == Rank::FINALIZED) {
     const double at_finalize = std::max(0.0, seconds_between(rank.end_ns(), totals.end_ns()));

@@ -15,10 +15,6 @@ bool is_file_call(const SiteSummary& site) {
   return site.call.starts_with("MPI_File_");
 }
 
-double transfer_at(const SiteSummary& site) {
-  return std::max(0.0, site.seconds.sum - site.waits.total - site.waits.unattributed);
-}
-
 struct Transfers {
   double seconds = 0;
   double bytes = 0;
@@ -122,6 +118,10 @@ void add_blocked_note(const Analysis& analysis, std::vector<Finding>& findings) 
 
 }  // namespace
 
+double transfer_at(const SiteSummary& site) {
+  return std::max(0.0, site.seconds.sum - site.waits.total - site.waits.unattributed);
+}
+
 std::vector<Finding> find_overheads(const Analysis& analysis) {
   std::vector<Finding> findings;
   const TimeSplit& time = analysis.time;
@@ -144,7 +144,12 @@ std::vector<Finding> find_overheads(const Analysis& analysis) {
   files.seconds *= scale;
   const double limit =
       std::max(kOverheadShare * time.core_seconds, kErrorsBeyondNoise * time.waits.error);
-  if (messages.seconds > limit) {
+  double in_floods = 0;
+  for (Finding& flood : find_tiny_accesses(analysis)) {
+    in_floods += flood.cost_seconds;
+    findings.push_back(std::move(flood));
+  }
+  if (messages.seconds - in_floods > limit) {
     findings.push_back(communication_finding(analysis, messages));
   }
   if (files.seconds > limit) {

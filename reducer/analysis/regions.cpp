@@ -1,6 +1,7 @@
 #include "reducer/analysis/regions.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string_view>
 
@@ -26,16 +27,20 @@ std::string_view own_name_of(const Region& row) {
                                              : path.substr(separator + kRegionSeparator.size());
 }
 
-// A region that a rank leaves open takes in that rank's later regions. Their rows in the right
-// place then lack a part, so every region of those names is suspect.
+// A region that a rank leaves open takes in that rank's later regions. Where one of those has a
+// row elsewhere too, each of the rows lacks a part.
 std::set<std::string_view> suspect_names(const Profile& profile) {
+  std::map<std::string_view, int> rows_by_name;
+  for (const Region& row : profile.regions()) {
+    ++rows_by_name[own_name_of(row)];
+  }
   std::set<std::string_view> names;
   for (const Region& spoilt : profile.regions()) {
     if (!spoilt.is_spoilt()) {
       continue;
     }
     for (const Region& row : profile.regions()) {
-      if (lies_within(row, spoilt)) {
+      if (&row == &spoilt || (lies_within(row, spoilt) && rows_by_name[own_name_of(row)] > 1)) {
         names.insert(own_name_of(row));
       }
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 HANDLE_TYPES = "Comm|Datatype|Errhandler|File|Group|Info|Message|Op|Request|Session|Status|Win"
 STATUS = re.compile(r"(, )?\b(status|array_of_statuses)\b")
-HEADERS = ["admission", "completion", "lifecycle", "local", "one_sided", "persistent"]
+HEADERS = ["admission", "coarrays", "completion", "lifecycle", "local", "one_sided", "persistent"]
 
 
 @dataclass(frozen=True)

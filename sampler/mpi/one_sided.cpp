@@ -1,6 +1,7 @@
 #include "sampler/mpi/one_sided.hpp"
 
 #include "sampler/mpi/groups.hpp"
+#include "sampler/mpi/passive_target.hpp"
 
 namespace laggard::mpi::inline LAGGARD_FLAVOUR {
 namespace {
@@ -47,7 +48,8 @@ MakeWindow::MakeWindow(Origin origin, MPI_Comm communicator, const MPI_Win* made
 
 void MakeWindow::finish(int result) {
   if (result == MPI_SUCCESS) {
-    add_twin(team_, to_word(*made_), offspring_id(), true);
+    unflushed_targets[add_twin(team_, to_word(*made_), offspring_id(), true).index] = {};
+    start_marking_absences();
   }
   Collective::finish(result);
 }
@@ -62,26 +64,6 @@ OnWindow::OnWindow(Origin origin, const MPI_Win* window, Wait wait) : call_(orig
     remove_communicator(*known);
   }
   call_.begin({.operations = 1});
-}
-
-void Access::finish(int result) {
-  if (result == MPI_SUCCESS && request_ != nullptr) {
-    track(call_, *request_, Request::Kind::plain, segment::kUnknownOperation);
-  }
-  if (result == MPI_SUCCESS && target_ >= 0 && call_.is_counted()) {
-    const std::uint64_t bytes = data_.bytes();
-    call_.add_bytes(bytes);
-    if (direction_ == Direction::put) {
-      const Route route{static_cast<std::uint32_t>(target_), kRemoteLane, Side::send};
-      const Channel* channel = find_channel(to_word(window_), route);
-      if (channel == nullptr) {
-        Communicator* const window = find_communicator(to_word(window_));
-        channel = window == nullptr ? &unnumbered_channel() : &open_route(*window, route);
-      }
-      count_for_partner(*channel, bytes);
-    }
-  }
-  call_.end_quickly();
 }
 
 Epoch::Epoch(Origin origin, EpochStep step, MPI_Group group, MPI_Win window) : call_(origin) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The actions of one-sided calls. A window is listed like a communicator.
+// The actions of one-sided calls that both sides make. A window is listed like a communicator.
 
 #include "sampler/mpi/collectives.hpp"
 
@@ -23,35 +23,6 @@ class OnWindow {
 
  private:
   Call call_;
-};
-
-enum class Direction : bool { get, put };
-
-inline Direction direction_of(MPI_Op operation) {
-  return operation == MPI_NO_OP ? Direction::get : Direction::put;
-}
-
-class Access {
- public:
-  Access(Origin origin, Direction direction, Data data, int target, MPI_Win window,
-         MPI_Request* request = nullptr)
-      : call_(origin),
-        direction_(direction),
-        data_(data),
-        target_(target),
-        window_(window),
-        request_(request) {
-    call_.begin();
-  }
-  void finish(int result);
-
- private:
-  Call call_;
-  Direction direction_;
-  Data data_;
-  int target_;
-  MPI_Win window_;
-  MPI_Request* request_;
 };
 
 enum class EpochStep : std::uint8_t { post, start, complete, wait };

@@ -4,11 +4,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interposed_list
 file(STRINGS ${interposed_list} interposed)
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${version_script}
-     CONTENT "{ global: MPI_*; PMPI_*; laggard_sampler_*; @interposed@; local: *; };\n")
+     CONTENT "{ global: MPI_*; PMPI_*; shmem_*; shmalloc; shfree; start_pes; laggard_sampler_*;
+                @interposed@; local: *; };\n")
 
 add_library(laggard_sampler MODULE exports.cpp flavour.cpp without_mpi.cpp)
-add_dependencies(laggard_sampler laggard_generated_wrappers)
+add_dependencies(laggard_sampler laggard_generated_wrappers laggard_generated_shmem_wrappers)
 list(TRANSFORM LAGGARD_MPI_FLAVOURS PREPEND laggard_wrappers_ OUTPUT_VARIABLE wrappers)
+if(openmpi IN_LIST LAGGARD_MPI_FLAVOURS)
+  list(APPEND wrappers laggard_wrappers_shmem)
+endif()
 target_link_libraries(
   laggard_sampler
   PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${wrappers},laggard_sampler_runtime,laggard_stack_sampler>")

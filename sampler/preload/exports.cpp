@@ -1,10 +1,13 @@
 #include "sampler/preload/exports.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <string>
+#include <string_view>
 
 #include "sampler/preload/flavour.hpp"
+#include "sampler/runtime/sites.hpp"
 #include "sampler/runtime/symbols.hpp"
 #include "sampler/runtime/warning.hpp"
 
@@ -28,9 +31,9 @@
       "\n"                                             \
       ".popsection");
 #include "sampler/mpi/exports.inc"
+#include "sampler/shmem/exports.inc"
 #undef LAGGARD_EXPORT
 
-// No MPI function takes a floating-point argument, so only these registers need saving.
 asm(R"(
   .pushsection .text
   .type laggard_first_call, @function
@@ -40,8 +43,18 @@ laggard_first_call:
   push %\register
   .cfi_adjust_cfa_offset 8
   .endr
+  sub $128, %rsp
+  .cfi_adjust_cfa_offset 128
+  .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+  movups %xmm\number, 16*\number(%rsp)
+  .endr
   mov %r10, %rdi
   call laggard_pick_target
+  .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+  movups 16*\number(%rsp), %xmm\number
+  .endr
+  add $128, %rsp
+  .cfi_adjust_cfa_offset -128
   mov %rax, %r11
   .irp register, rax, r9, r8, rcx, rdx, rsi, rdi
   pop %\register
@@ -55,13 +68,17 @@ laggard_first_call:
 
 namespace laggard::preload {
 
-/// A call's MPI_ and PMPI_ names follow each other.
+/// A call's MPI_ and PMPI_ names follow each other. OpenSHMEM's come last.
 constexpr std::array kExportedNames = std::to_array<const char*>({
 #define LAGGARD_EXPORT(name, index) #name,
 #include "sampler/mpi/exports.inc"
+#include "sampler/shmem/exports.inc"
 #undef LAGGARD_EXPORT
 });
 
+constexpr std::size_t kMpiExports =
+    std::ranges::find(kExportedNames, std::string_view("shmem_init")) - kExportedNames.begin();
+static_assert(kMpiExports / 2 < runtime::kFirstCoarrayCall);
 static_assert(sizeof(Entry) == 16);
 
 extern "C" {
@@ -71,6 +88,7 @@ extern "C" {
 Entry laggard_entries[] = {
 #define LAGGARD_EXPORT(name, index) {laggard_first_call, nullptr},
 #include "sampler/mpi/exports.inc"
+#include "sampler/shmem/exports.inc"
 #undef LAGGARD_EXPORT
 };
 
@@ -89,8 +107,10 @@ const void* laggard_pick_target(Entry* entry) {
     runtime::warn_once("the program called " + name + ", which its MPI library does not have");
     target = reinterpret_cast<const void*>(fail_as_missing);
   } else {
-    if (const void* const* const wrappers = wrappers_for_program()) {
-      target = wrappers[index / 2];
+    const bool is_mpi = index < kMpiExports;
+    if (const void* const* const wrappers =
+            is_mpi ? wrappers_for_program() : shmem_wrappers_for_program()) {
+      target = wrappers[is_mpi ? index / 2 : index - kMpiExports];
     }
     segment::publish(entry->target, target);
   }

@@ -21,6 +21,9 @@ namespace mpich {
 [[gnu::weak, gnu::visibility("hidden")]] extern const void* const kWrappers[];
 }
 }  // namespace laggard::mpi
+namespace laggard::shmem {
+[[gnu::weak, gnu::visibility("hidden")]] extern const void* const kWrappers[];
+}
 
 namespace laggard::preload {
 namespace {
@@ -98,6 +101,12 @@ const void* const* pick_wrappers() {
 const void* const* wrappers_for_program() {
   static const void* const* const wrappers = pick_wrappers();
   return wrappers;
+}
+
+const void* const* shmem_wrappers_for_program() {
+  static const bool is_known = has_version(file_that_holds(find_symbol("pshmem_init")), "40") &&
+                               wrappers_for_program() != nullptr;
+  return is_known ? shmem::kWrappers : nullptr;
 }
 
 }  // namespace laggard::preload

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "sampler/runtime/phases.hpp"
 #include "sampler/runtime/polls.hpp"
 #include "sampler/runtime/segment_file.hpp"
 #include "sampler/runtime/sites.hpp"
@@ -55,8 +56,12 @@ bool is_requested() {
   return run_id != nullptr && run_id[0] != '\0';
 }
 
+bool may_become_rank() {
+  return !is_withdrawn && is_requested();
+}
+
 bool prepare_rank() {
-  if (this_rank.segment == nullptr && !is_withdrawn && is_requested()) {
+  if (this_rank.segment == nullptr && may_become_rank()) {
     this_rank.segment = create_segment();
     is_withdrawn = this_rank.segment == nullptr;
     pthread_atfork(nullptr, nullptr, forget_rank_in_child);
@@ -93,6 +98,9 @@ void end_rank(Life life, int code) {
   segment::Header& shared = header();
   if (shared.life == Life::running) {
     end_polling();
+    if (life == Life::finalized) {
+      close_regions();
+    }
     shared.end = read_cycles();
     shared.end_code = code;
     publish(shared.life, life);

@@ -65,6 +65,9 @@ void copy_text(std::string_view text, std::array<char, kSize>& into) {
 /// Whether `laggard run` started this process or one of its ancestors.
 bool is_requested();
 
+/// False too in a forked child, and once the rank has been withdrawn.
+bool may_become_rank();
+
 /// Creates the segment, so that the agent can prepare it while the runtime starts. False if this
 /// process is not to be measured, or cannot be.
 bool prepare_rank();

@@ -8,12 +8,12 @@
 #include <optional>
 #include <string>
 
+#include "sampler/runtime/coarray_code.hpp"
 #include "sampler/stacks/sampling.hpp"
 
 namespace laggard::runtime {
 namespace {
 
-constexpr std::size_t kMaxCalls = 1024;
 /// Enough sites are held back for each kind of call to have one for all its other places.
 constexpr std::size_t kMaxPlacedSites = segment::kMaxSites - 512;
 /// A frame that has shrunk since it was learnt must not lead past the end of the stack.
@@ -93,7 +93,8 @@ Caller classify(std::uintptr_t return_address, const CallKind& kind) {
     const bool wraps_another = function.starts_with("mpi_") && function != plain_name(kind.name);
     return wraps_another ? Caller::tool_for_itself : Caller::go_between;
   }
-  return stacks::is_mpi_code(return_address) ? Caller::go_between : Caller::program;
+  return stacks::is_mpi_code(return_address) || is_coarray_code(return_address) ? Caller::go_between
+                                                                                : Caller::program;
 }
 
 std::optional<std::int32_t> hop_from(const std::uintptr_t* inner, const std::uintptr_t* outer,
@@ -149,6 +150,17 @@ std::uint16_t learn_site(Origin origin) {
     }
     place = outer;
   }
+}
+
+const std::uintptr_t* frame_of_go_between(Origin origin) {
+  const std::uint64_t key = SiteIndex::key_of(origin.frame[1], origin.call);
+  const SiteIndex::Entry& entry = counting_index.entries[counting_index.place_of(key)];
+  if (entry.key != key || entry.hop == 0) {
+    return nullptr;
+  }
+  return entry.hop == SiteIndex::kByFramePointer
+             ? reinterpret_cast<const std::uintptr_t*>(origin.frame[0])
+             : origin.frame + entry.hop;
 }
 
 void count_at_sites(bool is_on) {

@@ -15,6 +15,11 @@ struct CallKind {
   std::uint16_t family;  ///< the number of the call that it is a large-count form of, or its own
 };
 
+/// Calls are numbered from 1: first MPI's, then the coarray statements, then OpenSHMEM's.
+inline constexpr std::uint16_t kFirstCoarrayCall = 900;
+inline constexpr std::uint16_t kFirstShmemCall = 910;
+inline constexpr std::size_t kMaxCalls = 1024;
+
 /// A call as it arrives in its wrapper.
 struct Origin {
   const CallKind* kind;
@@ -70,6 +75,10 @@ inline std::uint16_t find_site(Origin origin) {
                          : return_address + entry.hop;
   }
 }
+
+/// For a call whose site is known, the frame of the binding or runtime that made it; otherwise
+/// null.
+const std::uintptr_t* frame_of_go_between(Origin origin);
 
 inline std::uint64_t caller_at(std::uint16_t site) {
   return this_rank.segment->sites[site].return_address;

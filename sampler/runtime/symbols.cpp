@@ -47,7 +47,8 @@ void* find_in_private_libraries(const char* name) {
 void* find_symbol(const char* name) {
   // The program itself may hold the copy of a variable that everyone uses.
   const std::string_view text = name;
-  const bool is_function = text.starts_with("MPI") || text.starts_with("PMPI");
+  const bool is_function = text.starts_with("MPI") || text.starts_with("PMPI") ||
+                           text.starts_with("sh") || text == "start_pes";
   void* address = dlsym(is_function ? RTLD_NEXT : RTLD_DEFAULT, name);
   if (address == nullptr) {
     address = find_in_private_libraries(name);

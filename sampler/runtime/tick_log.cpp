@@ -4,6 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "sampler/runtime/marks.hpp"
+
 namespace laggard::runtime {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr Cycles kLongestCheckCycles = 1U << 27U;
 
 std::array<std::uint32_t, segment::kMaxChannels> logged_ticks;
 
-void check_schedule(ThreadSlot& thread, Cycles now) {
+void check_schedule(ThreadSlot& thread, Cycles enter, Cycles now) {
   Scratch& scratch = *this_thread.scratch;
   scratch.schedule = header().schedule.read();
   scratch.checked_at = now;
@@ -25,6 +27,7 @@ void check_schedule(ThreadSlot& thread, Cycles now) {
     return;
   }
   const ClockMap& clock = scratch.schedule.clock;
+  note_return_to_mpi(scratch.next_tick, clock.to_ns(enter));
   scratch.next_tick = scratch.schedule.first_tick_after(clock.to_ns(now));
   const Cycles tick = clock.to_cycles(ticks::time_of(scratch.next_tick));
   thread.next_check = std::min(tick, now + kLongestCheckCycles);
@@ -55,7 +58,7 @@ void push_call(CallRecord record, std::span<const Operation> operations) {
 }  // namespace
 
 void log_call(ThreadSlot& thread, Cycles exit, CallRecord::Kind kind) {
-  check_schedule(thread, exit);
+  check_schedule(thread, thread.enter, exit);
   Scratch& scratch = *this_thread.scratch;
   std::vector<Operation>& operations = scratch.completed;
   const segment::Schedule& schedule = scratch.schedule;
@@ -97,7 +100,7 @@ void log_post(ThreadSlot& thread, segment::Channel& channel, Cycles time, int ta
   Scratch& scratch = *this_thread.scratch;
   const bool is_stale = time >= thread.next_check;
   if (is_stale) {
-    check_schedule(thread, time);
+    check_schedule(thread, time, time);
   }
   const Cycles next_check = thread.next_check;
   if (is_stale && (thread.phase == Phase::in_call || thread.phase == Phase::in_poll)) {

@@ -18,6 +18,9 @@ enum class Wait : std::uint8_t {
   at_window,
   late_post,
   early_wait,
+  lock_contention,
+  for_progress,
+  for_value,
 };
 
 enum class Awaits : std::uint8_t {
@@ -29,6 +32,11 @@ enum class Awaits : std::uint8_t {
   neighbours,
   anyone,   ///< a wildcard that has not matched yet
   unknown,  ///< the numbers cannot be trusted, or there are none
+  // As in Need::From, with a key in place of the awaited channel.
+  any_holder,
+  exclusive_holder,
+  target,
+  writer,
 };
 
 enum class Role : std::uint8_t { other, send, receive, probe, collective };

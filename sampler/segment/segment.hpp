@@ -11,6 +11,7 @@
 
 #include "sampler/checks/board.hpp"
 #include "sampler/segment/clock.hpp"
+#include "sampler/segment/marks.hpp"
 #include "sampler/segment/operation.hpp"
 #include "sampler/segment/request_table.hpp"
 #include "sampler/segment/schedule.hpp"
@@ -47,7 +48,7 @@ enum class Trouble : std::uint8_t {
   too_many_partners,
   too_many_requests,
   too_many_regions,
-  misnested_regions,
+  too_many_locks,
   unknown_communicators,
   inexact_numbers,  ///< a cancel, a failed call or a race; it has no notice of its own
 };
@@ -85,7 +86,8 @@ struct Header {
   std::uint32_t region_count;
 
   std::array<char, 64> library;
-  std::array<char, 72> host;  ///< only in saved totals
+  std::array<char, 72> host;           ///< only in saved totals
+  std::array<char, 256> region_fault;  ///< the first, as a notice
 
   // The agent writes these.
   alignas(64) PublishedSchedule schedule;
@@ -140,6 +142,8 @@ static_assert(sizeof(Communicator) / 64 % 2 == 1);
 struct Partner {
   std::uint64_t messages;
   std::uint64_t bytes;
+  std::uint64_t gets;
+  std::uint64_t got_bytes;
   std::int32_t rank;
 };
 
@@ -153,9 +157,10 @@ struct Region {
   std::array<char, 64> name;
   std::uint64_t visits;
   RegionClock total;     ///< of visits that have ended
-  RegionClock at_entry;  ///< of the outermost open visit
-  std::uint32_t open_visits;
-  std::uint32_t is_spoilt;
+  RegionClock at_entry;  ///< of the open visit
+  std::uint16_t parent;  ///< an earlier entry
+  std::uint8_t is_open;
+  std::uint8_t is_spoilt;
 };
 
 struct PostRecord {
@@ -209,6 +214,7 @@ struct Segment {
   Ring<CallRecord, 8192> calls;
   Ring<Operation, kLoggedOperations> operations;
   Ring<ClosedChannel, 4096> closed_channels;
+  Marks marks;
   checks::Board board;
 
   // From `stacks.threads` on the file is a hole, and each thread reserves its own parts.
