@@ -324,7 +324,7 @@ constexpr std::array kFamilies{
            {"region"},
            kRegions},
     Family{"region_wait_seconds_total",
-           "Estimated waiting in a region, without nested regions.",
+           "Estimated waiting in a region and in those nested in it.",
            region_wait_seconds,
            {"region"},
            kRegions},

@@ -12,6 +12,9 @@ constexpr double kMarksDeadline = 0.25;
 /// A wait for a variable that is shorter than this found the value already there.
 constexpr Nanos kShortestWaitForValue = 1000;
 
+/// Two ranks that call MPI all the time often meet by chance in calls that are shorter than this.
+constexpr Nanos kShortestWaitForProgress = 10'000;
+
 RowKey place_of(std::uint64_t key, RankId target) {
   return combine_ids(key, target);
 }
@@ -121,8 +124,8 @@ std::optional<Ruling> OneSided::rule(const Need& need, RankId waiter, const Tick
   }
   // A call that ends before its target comes into MPI did not need it.
   const Nanos entry = reply->target_in_mpi();
-  const bool was_awaited =
-      entry > tick_time && can_have_ended(call, entry, clock_error_ + reply->clock_error());
+  const bool was_awaited = entry > tick_time && entry - call.enter > kShortestWaitForProgress &&
+                           can_have_ended(call, entry, clock_error_ + reply->clock_error());
   return was_awaited ? Ruling{Ruling::Need::unmet, need.partner, entry} : Ruling{};
 }
 

@@ -2,6 +2,9 @@
 
 // The actions of one-sided calls that their target takes no part in: accesses, locks and flushes.
 
+#include <algorithm>
+#include <utility>
+
 #include "sampler/mpi/point_to_point.hpp"
 #include "sampler/runtime/marks.hpp"
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "sampler/mpi/passive_target.hpp"
 #include "sampler/runtime/coarray_code.hpp"
 
 namespace laggard::shmem {
@@ -19,6 +20,7 @@ constexpr std::uint64_t kTeamHandle = std::uint64_t{1} << 62U;
 Communicator* all_pes = nullptr;
 bool has_started_rank = false;
 
+mpi::UnflushedTargets unquiet_targets;
 CodeRange program_image;
 
 int find_program_image(dl_phdr_info* module, std::size_t /*size*/, void* /*data*/) {
@@ -137,6 +139,7 @@ Access::Access(const Origin& origin, Direction direction, const void* remote, st
     call_->add_bytes(bytes);
     count_access(channel_to(pe), direction, bytes);
   }
+  unquiet_targets.add(pe);
   const bool is_tiny = bytes <= kTinyAccessBytes;
   if (is_tiny && direction == Direction::put) {
     note_write({key_of(remote), pe}, call_->enter());
@@ -152,6 +155,21 @@ Access::~Access() {
   }
 }
 
+Quiet::Quiet(const Origin& origin) : Measured(origin, NotBegun{}) {
+  if (!call_) {
+    return;
+  }
+  const std::uint32_t count = std::exchange(unquiet_targets.count, 0);
+  if (count > unquiet_targets.ranks.size()) {
+    call_->operation() = segment::kUnknownOperation;
+    call_->begin({.operations = 1});
+    return;
+  }
+  std::transform(unquiet_targets.ranks.begin(), unquiet_targets.ranks.begin() + count,
+                 &call_->operation(), awaiting_progress);
+  call_->begin({.operations = static_cast<std::uint8_t>(count)});
+}
+
 Collective::Collective(const Origin& origin, Pattern pattern)
     : Collective(origin, pattern, whole_set(), 0, 0) {}
 
@@ -160,6 +178,9 @@ Collective::Collective(const Origin& origin, Pattern pattern, ActiveSet set, int
     : Measured(origin, NotBegun{}) {
   if (!call_) {
     return;
+  }
+  if (pattern == Pattern::barrier) {
+    unquiet_targets.count = 0;
   }
   const Communicator* const team = team_of(set);
   Operation& operation = call_->operation();

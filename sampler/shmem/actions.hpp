@@ -38,6 +38,12 @@ class Access : Measured {
   Access& operator=(const Access&) = delete;
 };
 
+/// It waits for the targets of the accesses since the last one, or since a barrier.
+class Quiet : Measured {
+ public:
+  explicit Quiet(const Origin& origin);
+};
+
 enum class Pattern : std::uint8_t { barrier, all_to_all, broadcast, memory };
 
 struct ActiveSet {

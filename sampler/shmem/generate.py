@@ -104,7 +104,7 @@ SHAPES = [
     Shape("{}_finc", SIGNED, "void* target, int pe", WRITE, "T"),
     Shape("{}_add", SIGNED, f"{ONE}, int pe", WRITE),
     Shape("{}_fadd", SIGNED, f"{ONE}, int pe", WRITE, "T"),
-    Shape("quiet fence", "", "", "Measured()", has_context_form=True),
+    Shape("quiet fence", "", "", "Quiet()", has_context_form=True),
     Shape("{}_wait_until", WATCHED, "void* variable, int comparison, T value", "WaitUntil(variable)"),
     Shape("{}_wait", f"short {SIGNED}", "void* variable, T value", "WaitUntil(variable)"),
     Shape("wait", "", "void* variable, long value", "WaitUntil(variable)"),

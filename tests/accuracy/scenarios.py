@@ -12,6 +12,7 @@ from pathlib import Path
 import figures
 from figures import Figure
 from jobs import ROOT, Outcome, Setting, capture, profile
+from one_sided import ONE_SIDED_SCENARIOS
 
 Scenario = Callable[[Setting], list[Figure]]
 
@@ -203,4 +204,5 @@ SCENARIOS: dict[str, Scenario] = {
     "lammps_prediction": lammps_prediction,
     "hpcc": hpcc,
     "gromacs": gromacs,
+    **ONE_SIDED_SCENARIOS,
 }

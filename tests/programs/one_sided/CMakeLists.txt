@@ -12,6 +12,8 @@ find_library(OSHMEM_LIBRARY oshmem)
 if(OSHMEM_LIBRARY AND openmpi IN_LIST LAGGARD_MPI_FLAVOURS)
   add_executable(shmem-openmpi shmem.c)
   target_link_libraries(shmem-openmpi PRIVATE known_answer ${OSHMEM_LIBRARY} mpi::openmpi)
+  # Open MPI takes all memory below _end to be symmetric, and not every linker exports that.
+  target_link_options(shmem-openmpi PRIVATE -fuse-ld=bfd)
   set_target_properties(shmem-openmpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${LAGGARD_PROGRAM_DIR})
   add_dependencies(one_sided_programs shmem-openmpi)
 endif()

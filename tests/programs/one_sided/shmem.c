@@ -12,7 +12,7 @@ static int size;
 static long* words;
 static long step;
 static long guard;
-static long flag;
+static long* flag;
 static long sync_area[SHMEM_SYNC_SIZE];
 
 static void work(void) {
@@ -93,7 +93,7 @@ static void signal_all(void (*await)(void)) {
   work();
   if (pe == 0) {
     for (int other = 1; other < size; ++other) {
-      shmem_long_p(&flag, step, other);
+      shmem_long_p(flag, step, other);
     }
     shmem_quiet();
   } else {
@@ -104,11 +104,11 @@ static void signal_all(void (*await)(void)) {
 }
 
 NAMED static void block_on_flag(void) {
-  shmem_long_wait_until(&flag, SHMEM_CMP_GE, step);
+  shmem_long_wait_until(flag, SHMEM_CMP_GE, step);
 }
 
 NAMED static void poll_flag(void) {
-  while (!shmem_long_test(&flag, SHMEM_CMP_GE, step)) {
+  while (!shmem_long_test(flag, SHMEM_CMP_GE, step)) {
   }
 }
 
@@ -163,6 +163,7 @@ int main(int argc, char** argv) {
   pe = shmem_my_pe();
   size = shmem_n_pes();
   words = shmem_calloc(kWords, sizeof(long));
+  flag = shmem_calloc(1, sizeof(long));
   run_scenarios(argc, argv, kScenarios, pe);
   shmem_finalize();
   return 0;
