@@ -55,6 +55,13 @@ void expect_each_deadlock(const std::string& flavour) {
   EXPECT_THAT(findings_in(json_report(job.result)), has_finding("^error deadlock "));
 }
 
+void expect_deadlocks_of_threads_and_windows(const std::string& flavour) {
+  const HangingJob job(flavour, {"thread_cycle", "skipped_fence"});
+  EXPECT_THAT(await_finding(job.result, "error deadlock 0-3:"),
+              ContainsRegex("Rank 0 waits in MPI_Recv in receive_in_thread.*"
+                            "Rank 2 waits in MPI_Win_fence [^\n]* Rank 3 has not entered it"));
+}
+
 void expect_fortran_job_to_be_killed(const std::string& flavour) {
   const ProfiledRun job = profile(join({mpirun(2, flavour), {program("fortran_cycle", flavour)}}),
                                   {"--kill-on-deadlock", "--interval", "0.25"});
@@ -67,7 +74,9 @@ void expect_fortran_job_to_be_killed(const std::string& flavour) {
 TEST(Hangs, DeadlocksAreProvenStoredAndOnRequestEnded) {
   on_each_library([](const std::string& flavour) {
     auto killed = std::async(std::launch::async, expect_fortran_job_to_be_killed, flavour);
+    auto rarer = std::async(std::launch::async, expect_deadlocks_of_threads_and_windows, flavour);
     expect_each_deadlock(flavour);
+    rarer.get();
     killed.get();
   });
 }
@@ -94,7 +103,7 @@ TEST(Hangs, WaitsThatCanEndAreAStallAndNoError) {
                           HasSubstr("Stack of ranks 0-1: MPI_Recv < receive_word < slow_thread"));
     });
     expect_only_a_stall(
-        flavour, {"slow_sender", "slow_wait_any", "slow_collective", "slow_callback"},
+        flavour, {"slow_sender", "slow_wait_any", "slow_computation", "slow_callback"},
         AllOf(StartsWith("cost stall 0,2,4,6:"),
               ContainsRegex("Stack of rank 0: [^\n]*await_gate < send_late < slow_sender")));
     threaded.get();

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <future>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <gmock/gmock.h>
@@ -41,6 +42,8 @@ inline std::string await_finding(const std::filesystem::path& result, const std:
       }
       seen += "\n" + text;
     }
+    // Making reports without a pause would starve the job.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
     return false;
   });
   return seen;

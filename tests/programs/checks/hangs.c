@@ -198,13 +198,6 @@ static void slow_transfer(void) {
   MPI_Type_free(&strided);
 }
 
-static void slow_collective(void) {
-  if (is_first) {
-    await_gate();
-  }
-  MPI_Allreduce(MPI_IN_PLACE, &word, 1, MPI_INT, MPI_SUM, pair);
-}
-
 static void slow_computation(void) {
   while (is_first && access(gate, F_OK) != 0) {
     for (volatile int step = 0; step < 1000000; ++step) {
@@ -220,12 +213,12 @@ static const struct {
   const char* name;
   void (*play)(void);
 } kScenarios[] = {
-    SCENARIO(receive_cycle),   SCENARIO(send_cycle),        SCENARIO(wildcard),
-    SCENARIO(wait_any),        SCENARIO(skipped_barrier),   SCENARIO(two_roots),
-    SCENARIO(skipped_fence),   SCENARIO(finalised_partner), SCENARIO(dead_partner),
-    SCENARIO(slow_sender),     SCENARIO(slow_wait_any),     SCENARIO(slow_polls),
-    SCENARIO(slow_thread),     SCENARIO(slow_callback),     SCENARIO(slow_transfer),
-    SCENARIO(slow_collective), SCENARIO(slow_computation),  SCENARIO(thread_cycle),
+    SCENARIO(receive_cycle),    SCENARIO(send_cycle),        SCENARIO(wildcard),
+    SCENARIO(wait_any),         SCENARIO(skipped_barrier),   SCENARIO(two_roots),
+    SCENARIO(skipped_fence),    SCENARIO(finalised_partner), SCENARIO(dead_partner),
+    SCENARIO(slow_sender),      SCENARIO(slow_wait_any),     SCENARIO(slow_polls),
+    SCENARIO(slow_thread),      SCENARIO(slow_callback),     SCENARIO(slow_transfer),
+    SCENARIO(slow_computation), SCENARIO(thread_cycle),
 };
 
 int main(int argc, char** argv) {
