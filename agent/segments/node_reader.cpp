@@ -259,6 +259,10 @@ bool NodeReader::all_ranks_gone() const {
   });
 }
 
+void NodeReader::shed_detail() {
+  state_->stacks.shed_detail();
+}
+
 void NodeReader::kill_ranks() {
   discover();
   for (const AttachedRank& rank : state_->ranks) {

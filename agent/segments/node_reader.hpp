@@ -40,6 +40,9 @@ class NodeReader {
   [[nodiscard]] bool all_ranks_gone() const;
   void kill_ranks();
 
+  /// For when the agent is short of memory.
+  void shed_detail();
+
  private:
   struct State;
   std::unique_ptr<State> state_;

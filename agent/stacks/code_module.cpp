@@ -43,6 +43,13 @@ ModuleSymbols& CodeModule::symbols() {
   return symbols_ ? *symbols_ : symbols_.emplace(source_);
 }
 
+void CodeModule::drop_debug_data() {
+  source_.wants_lines = false;
+  if (symbols_) {
+    symbols_->drop_debug_data();
+  }
+}
+
 const Location& CodeModule::locate(std::uint64_t address) {
   constexpr std::size_t kMostLocations = 100'000;
   if (const auto known = locations_.find(address); known != locations_.end()) {
@@ -52,6 +59,18 @@ const Location& CodeModule::locate(std::uint64_t address) {
     locations_.clear();
   }
   return locations_.emplace(address, name_location(address)).first->second;
+}
+
+const Location& CodeModule::locate_in_region_body(std::uint64_t address) {
+  const Location& location = locate(address);
+  if (location.has_symbol || location.function_start == 0) {
+    return location;
+  }
+  auto [body, is_new] = nameless_bodies_.try_emplace(location.function_start, location);
+  if (const auto user = is_new ? symbols().user_of_function(body->first) : std::nullopt) {
+    body->second.frames = locate(*user).frames;
+  }
+  return body->second;
 }
 
 Location CodeModule::name_location(std::uint64_t address) {
@@ -94,7 +113,19 @@ CodeModule* CodeModules::find_or_add(const std::string& path, std::uint64_t buil
   if (modules_.size() >= kMostModules && !modules_.contains(hash)) {
     return nullptr;
   }
-  return &modules_.try_emplace(hash, path, build_id, user, names_, runtimes_).first->second;
+  CodeModule& module =
+      modules_.try_emplace(hash, path, build_id, user, names_, runtimes_).first->second;
+  if (!wants_debug_data_) {
+    module.drop_debug_data();
+  }
+  return &module;
+}
+
+void CodeModules::drop_debug_data() {
+  wants_debug_data_ = false;
+  for (auto& [hash, module] : modules_) {
+    module.drop_debug_data();
+  }
 }
 
 }  // namespace laggard

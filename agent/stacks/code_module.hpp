@@ -44,9 +44,14 @@ class CodeModule {
   [[nodiscard]] bool lacks_file() const;
 
   ModuleSymbols& symbols();
+  void drop_debug_data();
 
   /// Valid until the next call.
   const Location& locate(std::uint64_t address);
+
+  /// The same in code that an OpenMP runtime called. A region's body that has lost its symbol gets
+  /// the name of the function that holds the region, as it would have with one.
+  const Location& locate_in_region_body(std::uint64_t address);
 
   /// The function that another module called as `symbol`.
   FunctionId function_imported_as(std::string_view symbol);
@@ -64,6 +69,7 @@ class CodeModule {
   stacks::ModuleKind kind_;
   std::optional<ModuleSymbols> symbols_;
   std::unordered_map<std::uint64_t, Location> locations_;
+  std::unordered_map<std::uint64_t, Location> nameless_bodies_;
   std::unordered_map<const char*, FunctionId> imported_functions_;
   std::unordered_map<std::uint64_t, stacks::FrameRule> frame_rules_;
 };
@@ -81,10 +87,14 @@ class CodeModules {
   /// Null once there are too many.
   CodeModule* find_or_add(const std::string& path, std::uint64_t build_id, pid_t user);
 
+  /// Of the later modules too.
+  void drop_debug_data();
+
  private:
   Names& names_;
   const RuntimeTable& runtimes_;
   std::map<std::uint64_t, CodeModule> modules_;
+  bool wants_debug_data_ = true;
 };
 
 }  // namespace laggard

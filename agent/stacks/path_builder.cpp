@@ -9,8 +9,6 @@ namespace {
 using Inside = PartialPath::Inside;
 using stacks::ModuleKind;
 
-constexpr std::size_t kMostStacks = 100'000;
-
 /// The function by which a library was entered; 0 in one of its linker's stubs.
 FunctionId entry_function(const PartialPath& partial, CodeAddress code) {
   if (!partial.called_import.empty()) {
@@ -29,7 +27,7 @@ const Callers* PathBuilder::find(std::uint64_t hash) const {
 
 const Callers& PathBuilder::add(std::uint64_t hash, std::span<const CodeAddress> frames,
                                 bool is_complete) {
-  if (callers_.size() >= kMostStacks) {
+  if (callers_.size() >= most_stacks_) {
     return placeholder("(folded)");
   }
   Callers callers;
@@ -69,7 +67,7 @@ PartialPath PathBuilder::finish(const Callers& callers, std::optional<CodeAddres
 
 PartialPath PathBuilder::finish_under(PathId region, const Callers& callers,
                                       std::optional<CodeAddress> leaf) {
-  if (rebased_.size() >= kMostStacks) {
+  if (rebased_.size() >= most_stacks_) {
     rebased_.clear();
   }
   auto [entry, is_new] =
@@ -150,8 +148,9 @@ void PathBuilder::advance(PartialPath& partial, CodeAddress code) {
 }
 
 void PathBuilder::enter_program(PartialPath& partial, CodeAddress code) {
-  const Location& location = code.module->locate(code.address);
   bool is_called_by_openmp = partial.inside == Inside::openmp;
+  const Location& location = is_called_by_openmp ? code.module->locate_in_region_body(code.address)
+                                                 : code.module->locate(code.address);
   if (is_called_by_openmp) {
     partial.activity = COMPUTING;
     partial.inside = Inside::program;

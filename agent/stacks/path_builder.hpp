@@ -45,6 +45,9 @@ class PathBuilder {
   /// `frames` are innermost first. The result lives as long as the builder.
   const Callers& add(std::uint64_t hash, std::span<const CodeAddress> frames, bool is_complete);
 
+  /// From now on, the callers of a stack that is not known yet are "(folded)".
+  void fold_new_stacks() { most_stacks_ = callers_.size(); }
+
   /// A stack of which nothing is known but the reason.
   const Callers& placeholder(std::string_view reason);
 
@@ -69,6 +72,7 @@ class PathBuilder {
   FunctionId label(std::string_view text);
 
   Names& names_;
+  std::size_t most_stacks_ = 100'000;
   std::unordered_map<std::uint64_t, Callers> callers_;
   std::unordered_map<std::uint64_t, PartialPath> rebased_;
   std::unordered_map<SiteId, FunctionId> mpi_calls_;

@@ -17,6 +17,7 @@ struct RawSample {
   const Callers* callers = nullptr;
   std::optional<CodeAddress> leaf;  ///< none if the stack could not be read
   std::array<float, kMaxCounters> counters{};
+  int crash_signal = 0;
   bool is_blocked = false;
   bool is_paused = false;
 };

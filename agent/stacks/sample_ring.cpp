@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <csignal>
 
 namespace laggard {
 namespace {
@@ -24,8 +25,9 @@ bool is_plausible(const SampleRecord& record, Cycles latest) {
   constexpr std::uint64_t kLongestSampleNs = std::uint64_t{86'400} * 1'000'000'000;
   return record.time <= latest && record.cpu_ns < kLongestSampleNs &&
          record.caller_count <= stacks::kMaxFrames && record.is_incomplete <= 1 &&
-         std::ranges::all_of(record.counters,
-                             [](float count) { return count >= 0 && count < 1e19F; });
+         record.crash_signal < NSIG && std::ranges::all_of(record.counters, [](float count) {
+           return count >= 0 && count < 1e19F;
+         });
 }
 
 const Callers& callers_of(const SampleRecord& record, const stacks::ThreadArea& area,
@@ -59,7 +61,8 @@ bool drain_ring(stacks::ThreadArea& area, const ClockMap& clock, ProcessModules&
                        .place = {record.site, record.region, record.thread},
                        .callers = &callers_of(record, area, position, modules, paths),
                        .leaf = modules.code_of(record.leaf),
-                       .counters = record.counters});
+                       .counters = record.counters,
+                       .crash_signal = record.crash_signal});
     position += record.caller_count;
   }
   area.consumed.store(end, std::memory_order_release);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "agent/stacks/blocked_time.hpp"
+#include "agent/stacks/crash_witness.hpp"
 #include "agent/stacks/remote_stack.hpp"
 #include "agent/stacks/sample_ring.hpp"
 #include "agent/stacks/stack_notices.hpp"
@@ -54,6 +55,7 @@ struct NodeStacks::Parts {
   PathBuilder paths{names};
   std::size_t blocking_threads = 0;
   std::vector<RawSample> batch;
+  bool has_shed_detail = false;
 };
 
 NodeStacks::NodeStacks(Names& names, const std::filesystem::path& runtime_table)
@@ -72,6 +74,12 @@ NodeStacks::NodeStacks(Names& names, const std::filesystem::path& runtime_table)
 }
 
 NodeStacks::~NodeStacks() = default;
+
+void NodeStacks::shed_detail() {
+  parts_->has_shed_detail = true;
+  parts_->modules.drop_debug_data();
+  parts_->paths.fold_new_stacks();
+}
 
 class StackReader::State {
  public:
@@ -98,6 +106,7 @@ class StackReader::State {
       std::ranges::inplace_merge(batch, batch.begin() + on_cpu, {}, &RawSample::time);
       name_samples(index, batch, observation.samples);
     }
+    crash_.explain_death(observation);
     count_blocking_threads();
     observe_pinning();
 
@@ -264,6 +273,7 @@ class StackReader::State {
     const std::size_t first = samples.size();
     for (const RawSample& raw : batch) {
       samples.push_back(name_sample(index, raw));
+      crash_.note(samples.back(), raw.crash_signal);
       thread.is_worker |= raw.callers->partial.is_worker && index != 0;
       thread.is_followed |=
           thread.tid > 0 && (thread.is_worker || raw.place.thread != stacks::kNoThread);
@@ -318,8 +328,11 @@ class StackReader::State {
         tids.push_back(thread.tid);
       }
     }
-    if (tids.size() > pinning_.team_size) {
-      pinning_ = observe_team(tids);
+    // Programs may pin their threads long after starting them.
+    constexpr unsigned kReadsBetweenLooks = 8;
+    if (tids.size() > pinning_.team_size ||
+        (tids.size() > 1 && ++reads_ % kReadsBetweenLooks == 0)) {
+      observe_team(tids, pinning_);
     }
   }
 
@@ -340,6 +353,8 @@ class StackReader::State {
            "Stack samples have stopped: the program blocks SIGURG, or has taken it over.");
     add_if(is_out_of_sight_,
            "Blocked time has no functions, as this system forbids reading another process.");
+    add_if(node_.has_shed_detail,
+           "An agent reached its memory limit, so later call paths are folded and have no lines.");
     add_if(!node_.runtime_table_problem.empty(), node_.runtime_table_problem);
     for (const ProcessModules::Mapping& mapping : modules_.mappings()) {
       if (mapping.module != nullptr && mapping.module->lacks_file()) {
@@ -356,9 +371,11 @@ class StackReader::State {
   RankPlaces& places_;
   ProcessModules modules_;
   TeamPaths team_;
+  CrashWitness crash_;
   std::vector<WatchedThread> threads_;
   ThreadObservation pinning_;
   std::size_t blocking_threads_ = 0;
+  unsigned reads_ = 0;
   Nanos next_look_ = 0;
   Nanos preempted_ = 0;
   Nanos unsampled_ = 0;  ///< the main thread's CPU time since its last sample

@@ -19,6 +19,9 @@ class NodeStacks {
   NodeStacks(Names& names, const std::filesystem::path& runtime_table);
   ~NodeStacks();
 
+  /// Stops growing for good: drops debug data, and folds the stacks that are new from now on.
+  void shed_detail();
+
  private:
   friend class StackReader;
   struct Parts;

@@ -70,14 +70,18 @@ stacks::SchedulerTimes read_scheduler_times(pid_t pid, pid_t tid) {
   return stacks::parse_scheduler_times(read_task_file(pid, tid, "schedstat").text);
 }
 
-ThreadObservation observe_team(std::span<const pid_t> tids) {
+void observe_team(std::span<const pid_t> tids, ThreadObservation& team) {
   std::vector<cpu_set_t> masks;
   for (const pid_t tid : tids) {
     if (cpu_set_t mask; sched_getaffinity(tid, sizeof mask, &mask) == 0) {
       masks.push_back(mask);
     }
   }
-  ThreadObservation team{.team_size = static_cast<std::uint32_t>(tids.size())};
+  team.team_size = std::max(team.team_size, static_cast<std::uint32_t>(tids.size()));
+  if (masks.size() < team.team_size) {
+    return;
+  }
+  team = {.team_size = team.team_size};
   for (const cpu_set_t& cpus : masks) {
     const auto cpu_count = static_cast<std::uint32_t>(CPU_COUNT(&cpus));
     const auto confined = static_cast<std::uint32_t>(std::ranges::count_if(
@@ -87,7 +91,6 @@ ThreadObservation observe_team(std::span<const pid_t> tids) {
       team.crowded_cpus = cpu_count;
     }
   }
-  return team;
 }
 
 }  // namespace laggard

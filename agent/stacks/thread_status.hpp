@@ -30,7 +30,8 @@ struct ThreadStatus {
 ThreadStatus read_thread_status(pid_t pid, pid_t tid);
 stacks::SchedulerTimes read_scheduler_times(pid_t pid, pid_t tid);
 
-/// How the threads are pinned.
-ThreadObservation observe_team(std::span<const pid_t> tids);
+/// Brings `team` up to date with how the threads are pinned. Threads that have ended change only
+/// its size, which never shrinks.
+void observe_team(std::span<const pid_t> tids, ThreadObservation& team);
 
 }  // namespace laggard

@@ -67,6 +67,35 @@ std::optional<CallTarget> call_before(const ElfFile& file, std::uint64_t return_
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> nearest_load_of(const ElfFile& file, std::uint64_t address) {
+  constexpr std::uint64_t kReachBytes = std::uint64_t{128} * 1024;
+  constexpr std::size_t kLeaBytes = 7;
+  const ElfFile::Section* text = file.section(".text");
+  const Code code = text == nullptr ? Code() : file.bytes_at(text->header.sh_addr);
+  if (code.size() < kLeaBytes || !text->contains(address)) {
+    return std::nullopt;
+  }
+  const std::uint64_t target = address - text->header.sh_addr;
+  // lea DISTANCE(%rip), REGISTER
+  const auto loads_target = [&](std::uint64_t at) {
+    if (at > code.size() - kLeaBytes || code[at + 1] != 0x8d || (code[at] & 0xfbU) != 0x48 ||
+        (code[at + 2] & 0xc7U) != 0x05) {
+      return false;
+    }
+    std::int32_t distance = 0;
+    std::memcpy(&distance, &code[at + 3], sizeof distance);
+    return at + kLeaBytes + distance == target;
+  };
+  for (std::uint64_t gap = 1; gap < kReachBytes; ++gap) {
+    for (const std::uint64_t at : {target + gap, target - gap}) {
+      if (loads_target(at)) {
+        return text->header.sh_addr + at;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 bool is_linker_stub(const ElfFile& file, std::uint64_t address) {
   return std::ranges::any_of(file.sections(), [address](const ElfFile::Section& section) {
     return section.contains(address) && section.name.starts_with(".plt");

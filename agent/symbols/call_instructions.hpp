@@ -23,6 +23,9 @@ struct CallTarget {
 /// Decodes the x86-64 call that ends just before `return_address`, if there is one.
 std::optional<CallTarget> call_before(const ElfFile& file, std::uint64_t return_address);
 
+/// The nearest instruction, within 128 KiB, that loads `address` into a register.
+std::optional<std::uint64_t> nearest_load_of(const ElfFile& file, std::uint64_t address);
+
 /// Whether `address` is in one of the stubs through which calls reach other modules.
 bool is_linker_stub(const ElfFile& file, std::uint64_t address);
 

@@ -78,6 +78,11 @@ bool ModuleSymbols::has_file() const {
   return parts_->file != nullptr;
 }
 
+void ModuleSymbols::drop_debug_data() {
+  parts_->source.wants_lines = false;
+  parts_->debug_info.reset();
+}
+
 CodeDescription ModuleSymbols::describe(std::uint64_t address) {
   CodeDescription code;
   if (!has_file()) {
@@ -112,6 +117,10 @@ CodeDescription ModuleSymbols::describe(std::uint64_t address) {
 
 std::optional<CallTarget> ModuleSymbols::call_before(std::uint64_t return_address) const {
   return has_file() ? laggard::call_before(*parts_->file, return_address) : std::nullopt;
+}
+
+std::optional<std::uint64_t> ModuleSymbols::user_of_function(std::uint64_t start) const {
+  return has_file() ? nearest_load_of(*parts_->file, start) : std::nullopt;
 }
 
 std::string_view ModuleSymbols::import_called_before(std::uint64_t return_address) {

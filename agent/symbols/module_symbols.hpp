@@ -43,9 +43,16 @@ class ModuleSymbols {
 
   [[nodiscard]] bool has_file() const;
 
+  /// Frees it, and gives no lines or inlined frames from now on.
+  void drop_debug_data();
+
   // Addresses are those of the file.
   CodeDescription describe(std::uint64_t address);
   [[nodiscard]] std::optional<CallTarget> call_before(std::uint64_t return_address) const;
+
+  /// An instruction that takes the address of the function at `start`, as one that starts a
+  /// parallel region does with its body.
+  [[nodiscard]] std::optional<std::uint64_t> user_of_function(std::uint64_t start) const;
 
   /// The symbol in another module that was called. The stack alone does not tell, when that
   /// function has jumped on to a nameless one. Empty for any other kind of call.

@@ -13,5 +13,7 @@ inline constexpr const char* kSampleRate = "LAGGARD_RUN_SAMPLE_RATE";
 inline constexpr const char* kCounters = "LAGGARD_RUN_COUNTERS";
 /// "1" turns on the dearer checks.
 inline constexpr const char* kCheck = "LAGGARD_RUN_CHECK";
+/// The file name of a program that is a rank though it never calls MPI_Init.
+inline constexpr const char* kRankProgram = "LAGGARD_RUN_RANK_PROGRAM";
 
 }  // namespace laggard::environment

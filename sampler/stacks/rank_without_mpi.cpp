@@ -1,6 +1,8 @@
 #include "sampler/stacks/rank_without_mpi.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +14,7 @@
 #include <span>
 #include <string_view>
 
+#include "sampler/segment/environment.hpp"
 #include "sampler/stacks/module_kind.hpp"
 
 namespace laggard::stacks {
@@ -75,7 +78,6 @@ std::string_view dynamic_names_of(const dl_phdr_info& module, const Elf64_Phdr& 
 }
 
 struct Traits {
-  bool has_mpi = false;
   bool can_reach_other_code = false;
   bool has_gasnet = false;
 };
@@ -83,7 +85,6 @@ struct Traits {
 int note_imports(dl_phdr_info* module, std::size_t /*size*/, void* data) {
   auto& traits = *static_cast<Traits*>(data);
   const ModuleKind kind = kind_of_module(module->dlpi_name);
-  traits.has_mpi = traits.has_mpi || kind == ModuleKind::mpi;
   for (const Elf64_Phdr& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
     if (kind == ModuleKind::program && segment.p_type == PT_DYNAMIC) {
       const std::string_view names = dynamic_names_of(*module, segment);
@@ -93,7 +94,7 @@ int note_imports(dl_phdr_info* module, std::size_t /*size*/, void* data) {
           [names](std::string_view import) { return contains(names, import); });
     }
   }
-  return traits.has_mpi ? 1 : 0;
+  return traits.can_reach_other_code ? 1 : 0;
 }
 
 /// GASNet is linked statically, and marks its programs with a text that outlives stripping.
@@ -111,12 +112,33 @@ int find_gasnet(dl_phdr_info* module, std::size_t /*size*/, void* data) {
 }
 
 bool will_never_call_mpi() {
+  // The names of its libraries would not tell: GASNet shares PMIx, UCX and libfabric with MPI.
+  if (dlsym(RTLD_NEXT, "PMPI_Init") != nullptr) {
+    return false;
+  }
+  dlerror();
   Traits traits;
   dl_iterate_phdr(note_imports, &traits);
-  if (!traits.has_mpi && traits.can_reach_other_code) {
+  if (traits.can_reach_other_code) {
     dl_iterate_phdr(find_gasnet, &traits);
   }
-  return !traits.has_mpi && (!traits.can_reach_other_code || traits.has_gasnet);
+  return !traits.can_reach_other_code || traits.has_gasnet;
+}
+
+bool parent_runs_same_program() {
+  std::array<char, 64> path{};
+  std::snprintf(path.data(), path.size(), "/proc/%d/exe", getppid());
+  struct stat parent {};
+  struct stat own {};
+  return stat(path.data(), &parent) == 0 && stat("/proc/self/exe", &own) == 0 &&
+         parent.st_dev == own.st_dev && parent.st_ino == own.st_ino;
+}
+
+bool is_the_rank(const RankVariables& variables) {
+  if (const char* named = std::getenv(environment::kRankProgram); named != nullptr && *named != 0) {
+    return file_name_of(named) == program_invocation_short_name && !parent_runs_same_program();
+  }
+  return !is_system_command() && will_never_call_mpi() && !parent_has_variable(variables.rank);
 }
 
 int number_in(const char* variable) {
@@ -135,9 +157,8 @@ std::optional<LaunchedRank> rank_without_mpi() noexcept {
   }
   const int saved_errno = errno;
   const LaunchedRank launched{number_in(variables->rank), number_in(variables->size)};
-  const bool is_rank = launched.rank >= 0 && launched.rank < launched.world_size &&
-                       !is_system_command() && will_never_call_mpi() &&
-                       !parent_has_variable(variables->rank);
+  const bool is_rank =
+      launched.rank >= 0 && launched.rank < launched.world_size && is_the_rank(*variables);
   errno = saved_errno;
   return is_rank ? std::optional(launched) : std::nullopt;
 }

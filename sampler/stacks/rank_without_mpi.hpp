@@ -10,8 +10,9 @@ struct LaunchedRank {
 };
 
 /// For a process that a launcher has just started as a rank, and that will never call MPI_Init:
-/// its runtime is GASNet, or it has no way to reach MPI. Shells, interpreters and tools that start
-/// other programs inherit a rank's variables too, and must leave the rank to the real program.
+/// the user has named it, its runtime is GASNet, or it has no way to reach MPI. Shells,
+/// interpreters and tools that start other programs inherit a rank's variables too, and must leave
+/// the rank to the real program.
 std::optional<LaunchedRank> rank_without_mpi() noexcept;
 
 }  // namespace laggard::stacks

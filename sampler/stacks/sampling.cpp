@@ -100,6 +100,7 @@ void start_sampling() {
                 "/proc/self/task/%d/schedstat", gettid());
   if (take_timer_signal() && sample_all_threads(*main_thread)) {
     process.area->rank.period_ns.store(process.period_ns, std::memory_order_release);
+    watch_for_crashes();
   } else {
     report(Trouble::no_timer);
   }

@@ -1,4 +1,4 @@
-// Keeps the timer's signal out of the program's sight.
+// Keeps our signal handlers out of the program's sight.
 
 #include "sampler/stacks/signals.hpp"
 
@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "sampler/stacks/handler/handler.hpp"
@@ -49,22 +50,56 @@ bool is_ours(int signal) {
          getpid() == process.pid;
 }
 
-int install_handler() {
+int install(int signal, void (*handler)(int, siginfo_t*, void*), int restart_flag) {
   struct sigaction action {};
-  action.sa_sigaction = handle_timer_signal;
-  action.sa_flags =
-      SA_SIGINFO | SA_ONSTACK |
-      (program_handles_signal() ? process.program_action.sa_flags & SA_RESTART : SA_RESTART);
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | restart_flag;
   // sigfillset would leave out the signal that cancels threads.
   std::memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
-  return next_sigaction.get()(kTimerSignal, &action, nullptr);
+  return next_sigaction.get()(signal, &action, nullptr);
 }
+
+int install_timer_handler() {
+  return install(
+      kTimerSignal, handle_timer_signal,
+      program_handles_signal() ? process.program_action.sa_flags & SA_RESTART : SA_RESTART);
+}
+
+void install_crash_handler(int signal) {
+  struct sigaction& hidden = process.crash_actions[signal];
+  if (next_sigaction.get()(signal, nullptr, &hidden) == 0 && hidden.sa_handler != SIG_IGN) {
+    install(signal, handle_crash_signal, SA_RESTART);
+  }
+}
+
+/// Takes our handler of a crash signal away while the program reads or sets its own. Runtimes that
+/// handle faults chain to the handler that they find, or stay away if there is one.
+class CrashHandlerAside {
+ public:
+  explicit CrashHandlerAside(int signal) {
+    struct sigaction installed {};
+    if (process.pid != 0 && std::ranges::count(kCrashSignals, signal) > 0 &&
+        next_sigaction.get()(signal, nullptr, &installed) == 0 &&
+        installed.sa_sigaction == handle_crash_signal) {
+      next_sigaction.get()(signal, &process.crash_actions[signal], nullptr);
+      signal_ = signal;
+    }
+  }
+  ~CrashHandlerAside() {
+    if (signal_ != 0 && getpid() == process.pid) {
+      install_crash_handler(signal_);
+    }
+  }
+
+ private:
+  int signal_ = 0;
+};
 
 void exchange_program_action(const struct sigaction* action, struct sigaction* previous) {
   const struct sigaction replaced = process.program_action;
   if (action != nullptr) {
     process.program_action = *action;
-    install_handler();
+    install_timer_handler();
   }
   if (previous != nullptr) {
     *previous = replaced;
@@ -115,11 +150,15 @@ int wait_for_program_signal(const sigset_t* signals, siginfo_t* info, const time
 
 bool take_timer_signal() {
   if (next_sigaction.get()(kTimerSignal, nullptr, &process.program_action) != 0 ||
-      install_handler() != 0) {
+      install_timer_handler() != 0) {
     return false;
   }
   has_taken_signal.store(true, std::memory_order_release);
   return true;
+}
+
+void watch_for_crashes() {
+  std::ranges::for_each(kCrashSignals, install_crash_handler);
 }
 
 void return_timer_signal() {
@@ -131,6 +170,7 @@ void return_timer_signal() {
 LAGGARD_INTERPOSED int sigaction(int signal, const struct sigaction* action,
                                  struct sigaction* previous) noexcept {
   if (!is_ours(signal)) {
+    const CrashHandlerAside aside(signal);
     return next_sigaction.get()(signal, action, previous);
   }
   exchange_program_action(action, previous);
@@ -138,11 +178,13 @@ LAGGARD_INTERPOSED int sigaction(int signal, const struct sigaction* action,
 }
 
 LAGGARD_INTERPOSED sighandler_t signal(int number, sighandler_t handler) noexcept {
+  const CrashHandlerAside aside(number);
   return is_ours(number) && handler != SIG_ERR ? exchange_program_handler(handler, SA_RESTART)
                                                : next_signal.get()(number, handler);
 }
 
 LAGGARD_INTERPOSED sighandler_t sysv_signal(int number, sighandler_t handler) noexcept {
+  const CrashHandlerAside aside(number);
   return is_ours(number) && handler != SIG_ERR
              ? exchange_program_handler(handler, SA_RESETHAND | SA_NODEFER)
              : next_sysv_signal.get()(number, handler);

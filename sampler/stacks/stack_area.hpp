@@ -62,7 +62,8 @@ struct SampleRecord {
   std::uint64_t callers_hash;
   std::uint32_t thread;
   std::uint16_t caller_count;
-  std::uint16_t is_incomplete;  ///< the walk ended before the thread's outermost frame
+  std::uint8_t is_incomplete;  ///< the walk ended before the thread's outermost frame
+  std::uint8_t crash_signal;   ///< 0 for a sample from the timer
   std::array<float, kCounterSlots> counters;
 };
 

@@ -7,6 +7,9 @@
 #include "sampler/stacks/handler/state.hpp"
 #include "sampler/stacks/handler/thread_areas.hpp"
 
+/// The C library's sigaction, past the one that we interpose.
+extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* previous);
+
 extern "C" void laggard_call_on_stack(void* argument, void (*function)(void*), void* stack_top);
 asm(R"(
   .pushsection .text
@@ -33,7 +36,7 @@ laggard_call_on_stack:
 namespace laggard::stacks {
 
 constinit ProcessState process;
-constinit thread_local ThreadState this_thread;
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState this_thread;
 
 namespace {
 
@@ -48,9 +51,16 @@ Registers registers_of(const ucontext_t& context) {
   return registers;
 }
 
-[[gnu::noinline]] void take_sample(void* context) {
+struct Interruption {
+  const ucontext_t& context;
+  int crash_signal = 0;
+};
+
+[[gnu::noinline]] void take_sample(void* argument) {
+  const auto& interruption = *static_cast<const Interruption*>(argument);
   SampledThread& thread = *this_thread.sampled;
   SampleRecord record{};
+  record.crash_signal = interruption.crash_signal;
   record.time = read_cycles();
   // Timers fire on the kernel's tick, late and with overruns, so the period is no measure.
   const std::uint64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -72,7 +82,7 @@ Registers registers_of(const ucontext_t& context) {
   record.region = place.region;
   record.thread = place.thread;
 
-  StackWalk walk(registers_of(*static_cast<ucontext_t*>(context)),
+  StackWalk walk(registers_of(interruption.context),
                  thread.is_using_rules.load(std::memory_order_relaxed) ? nullptr : &thread.rules);
   record.leaf = walk.frame();
   std::array<Frame, kMaxFrames> callers;
@@ -107,7 +117,7 @@ void adopt_this_thread(ucontext_t& context) {
   }
 }
 
-void sample_on_own_stack(SampledThread& thread, ucontext_t& context) {
+void sample_on_own_stack(SampledThread& thread, Interruption interruption) {
   // While a thread is in a blocking call, a cancellation would unwind it from wherever we are.
   int cancel_type = PTHREAD_CANCEL_DEFERRED;
   pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
@@ -116,9 +126,9 @@ void sample_on_own_stack(SampledThread& thread, ucontext_t& context) {
   auto* const here = static_cast<std::byte*>(__builtin_frame_address(0));
   constexpr std::ptrdiff_t kNeededBytes = std::ptrdiff_t{32} * 1024;
   if (here < bottom || here >= top) {
-    laggard_call_on_stack(&context, take_sample, top);
+    laggard_call_on_stack(&interruption, take_sample, top);
   } else if (here - bottom > kNeededBytes) {
-    take_sample(&context);
+    take_sample(&interruption);
   }
   pthread_setcanceltype(cancel_type, nullptr);
 }
@@ -168,11 +178,23 @@ void handle_timer_signal(int signal, siginfo_t* info, void* context) {
   }
   if (SampledThread* thread = this_thread.sampled) {
     if (process.is_sampling.load(std::memory_order_relaxed)) {
-      sample_on_own_stack(*thread, interrupted);
+      sample_on_own_stack(*thread, {interrupted});
     } else {
       delete_timer(*thread);
     }
   }
+  errno = saved_errno;
+}
+
+void handle_crash_signal(int signal, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  __sigaction(signal, &process.crash_actions[signal], nullptr);
+  if (this_thread.sampled != nullptr && process.is_sampling.load(std::memory_order_relaxed) &&
+      getpid() == process.pid) {
+    sample_on_own_stack(*this_thread.sampled, {*static_cast<ucontext_t*>(context), signal});
+  }
+  // It arrives as we return, in the same context and with the same details.
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info);
   errno = saved_errno;
 }
 

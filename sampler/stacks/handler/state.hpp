@@ -21,6 +21,8 @@ namespace laggard::stacks {
 /// Ignored by default, so it cannot kill a program that resets its handlers or calls exec.
 inline constexpr int kTimerSignal = SIGURG;
 
+inline constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+
 /// A thread's private memory. It comes zeroed from mmap, and only what is used gets touched.
 struct SampledThread {
   alignas(kPageBytes) std::array<std::byte, kPageBytes> guard_page;
@@ -60,6 +62,8 @@ struct ProcessState {
   std::array<std::atomic<bool>, kMaxThreads> is_area_taken{};
   /// What the program believes to be installed for the timer's signal.
   struct sigaction program_action {};
+  /// The same for the crash signals, by their numbers.
+  std::array<struct sigaction, SIGSEGV + 1> crash_actions{};
 };
 
 struct ThreadState {

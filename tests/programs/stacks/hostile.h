@@ -8,6 +8,7 @@ void survivor(void);
 void fight_over_loader(void);
 void run_destructors(void);
 void reuse_descriptors(void);
+void refuse_counters(void);
 void load_papi(void);
 void use_papi(void);
 
@@ -20,3 +21,4 @@ void fork_large_process(void);
 void exec_other_program(void);
 void reset_all_handlers(void);
 void use_own_signals(void);
+void recover_from_faults(void);

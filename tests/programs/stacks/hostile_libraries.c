@@ -1,10 +1,15 @@
 #include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <papi.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "hostile.h"
@@ -76,7 +81,7 @@ void run_destructors(void) {
   REQUIRE(dlsym(RTLD_DEFAULT, "_Unwind_Resume") == NULL ||
           dlsym(RTLD_DEFAULT, "_Unwind_Resume") == unwinder.dli_saddr);
   throw_often(plugin);
-  for (int round = 0; round < 100; ++round) {
+  for (int round = 0; round < 100 * scale; ++round) {
     int destroyed = 0;
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, dlsym(plugin, "exit_thread"), &destroyed) == 0);
@@ -90,10 +95,13 @@ void run_destructors(void) {
   survivor();
 }
 
-enum { kFiles = 64, kBytes = 4096 };
+enum { kFiles = 64, kKeptFile = 1000, kBytes = 4096 };
 
 static void* replace_descriptors(void* unused) {
-  closefrom(3);
+  /* MPICH's launcher kills a rank whose line to it closes. */
+  const char* line = getenv("PMI_FD");
+  REQUIRE(line == NULL || dup2(atoi(line), kKeptFile) == kKeptFile);
+  REQUIRE(close_range(3, kKeptFile - 1, 0) == 0);
   for (int file = 3; file < kFiles; ++file) {
     REQUIRE(open(".", O_TMPFILE | O_RDWR, 0600) == file && ftruncate(file, kBytes) == 0);
   }
@@ -115,6 +123,19 @@ void reuse_descriptors(void) {
   }
   puts("finished");
   exit(0);
+}
+
+/* Answers as a kernel does whose perf_event_paranoid forbids counting. */
+void refuse_counters(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+  REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+  REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
 }
 
 void load_papi(void) {

@@ -19,7 +19,7 @@ void wait_without_retry(void) {
   const int poller = epoll_create1(0);
   sem_t semaphore;
   sem_init(&semaphore, 0, 0);
-  FOR_CPU_SECONDS(0.15) {
+  FOR_CPU_SECONDS(0.06) {
     errno = EDOM;
     for (volatile int step = 0; step < 1000000; ++step) {
     }
@@ -33,7 +33,7 @@ void wait_without_retry(void) {
     deadline.tv_nsec = deadline.tv_nsec / 1000000 * 1000000 + 999999;
     REQUIRE(sem_timedwait(&semaphore, &deadline) == -1 && errno == ETIMEDOUT);
   }
-  REQUIRE(sleep(1) == 0);
+  REQUIRE(usleep((useconds_t)(1e5 * scale)) == 0);
   survivor();
 }
 
@@ -93,7 +93,7 @@ void fork_large_process(void) {
   madvise(memory, bytes, MADV_NOHUGEPAGE);
   memory[0] = 1;
   REQUIRE(madvise(memory, bytes, MADV_POPULATE_READ) == 0);
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 2 * scale; ++round) {
     const pid_t child = fork();
     if (child == 0) {
       run_child();
@@ -160,6 +160,31 @@ void use_own_signals(void) {
   for (int time = 0; time < 2; ++time) {
     pthread_sigqueue(pthread_self(), SIGURG, (union sigval){.sival_int = 42});
     REQUIRE(urgent_value == 42);
+  }
+  survivor();
+}
+
+static char* guarded_page;
+static volatile sig_atomic_t faults;
+
+static void open_guarded_page(int number, siginfo_t* info, void* context) {
+  REQUIRE(number == SIGSEGV && context != NULL);
+  REQUIRE(info->si_code == SEGV_ACCERR && info->si_addr == guarded_page);
+  mprotect(guarded_page, 4096, PROT_READ | PROT_WRITE);
+  ++faults;
+}
+
+/* As garbage collectors and checkpointing libraries do. */
+void recover_from_faults(void) {
+  guarded_page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  signal(SIGSEGV, SIG_DFL);
+  const struct sigaction action = {.sa_sigaction = open_guarded_page, .sa_flags = SA_SIGINFO};
+  struct sigaction previous;
+  REQUIRE(sigaction(SIGSEGV, &action, &previous) == 0 && previous.sa_handler == SIG_DFL);
+  REQUIRE(sigaction(SIGSEGV, NULL, &previous) == 0 && previous.sa_sigaction == open_guarded_page);
+  for (int round = 1; round <= 100; ++round) {
+    *(volatile char*)guarded_page = 1;
+    REQUIRE(faults == round && mprotect(guarded_page, 4096, PROT_NONE) == 0);
   }
   survivor();
 }

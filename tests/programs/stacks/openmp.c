@@ -1,36 +1,27 @@
 /* Two OpenMP threads that lose time in one known way. Each scenario prints "lost SECONDS", a mean
- * over the threads by their own clocks, and "elapsed SECONDS". With a scale of 0 or less the
- * work is sleep, which takes the same time on a loaded machine. */
+ * over the threads by their own clocks, and "elapsed SECONDS". The scale shortens the steps, and
+ * the variable STEPS sets their number. */
 
+#include <mpi.h>
 #include <omp.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include "scenario.h"
 
-enum { kSteps = 20 };
-
-#define WORK(seconds)                      \
-  if (scale > 0) {                         \
-    BURN(seconds);                         \
-  } else {                                 \
-    usleep((useconds_t)(1e6 * (seconds))); \
-  }
-
 DISTINCT static void even_work(void) {
-  WORK(0.02);
+  BURN(0.02);
 }
 
 DISTINCT static void uneven_work(int is_slow) {
-  WORK(is_slow ? 0.06 : 0.005);
+  BURN(is_slow ? 0.06 : 0.005);
 }
 
 DISTINCT static void serial_work(void) {
-  WORK(0.05);
+  BURN(0.05);
 }
 
 DISTINCT static void guarded_work(void) {
-  WORK(0.04);
+  BURN(0.04);
 }
 
 static double working_seconds;
@@ -83,8 +74,62 @@ DISTINCT static void step_with_lock(void) {
 #pragma omp parallel num_threads(2)
   for (int update = 0; update < 2; ++update) {
     update_shared();
-    TIMED(usleep(1000));
+    TIMED(BURN(0.002));
   }
+}
+
+static omp_lock_t lock;
+
+DISTINCT static void update_under_lock(void) {
+  omp_set_lock(&lock);
+  TIMED(guarded_work());
+  omp_unset_lock(&lock);
+}
+
+DISTINCT static void step_with_own_lock(void) {
+#pragma omp parallel num_threads(2)
+  for (int update = 0; update < 2; ++update) {
+    update_under_lock();
+    TIMED(BURN(0.002));
+  }
+}
+
+DISTINCT static void step_with_uneven_loop(void) {
+#pragma omp parallel for num_threads(2) schedule(static)
+  for (int item = 0; item < 2; ++item) {
+    TIMED(uneven_work(item));
+  }
+}
+
+/* The runtime runs the task inside a barrier, and it is work all the same. */
+DISTINCT static void step_with_uneven_tasks(void) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  for (int item = 0; item < 2; ++item) {
+#pragma omp task
+    TIMED(uneven_work(item));
+  }
+}
+
+DISTINCT static void exchange(void) {
+  FOR_CPU_SECONDS(0.05) {
+    enum { kCount = 1 << 17 };
+    static double sent[kCount];
+    static double received[kCount];
+    MPI_Sendrecv(sent, kCount, MPI_DOUBLE, 0, 0, received, kCount, MPI_DOUBLE, 0, 0, MPI_COMM_SELF,
+                 MPI_STATUS_IGNORE);
+  }
+}
+
+DISTINCT static void step_with_mpi(void) {
+  TIMED(exchange());
+#pragma omp parallel num_threads(2)
+  TIMED(even_work());
+}
+
+DISTINCT static void step_in_balance(void) {
+#pragma omp parallel num_threads(2)
+  TIMED(even_work());
 }
 
 DISTINCT static void repeat(void (*step)(void)) {
@@ -92,8 +137,9 @@ DISTINCT static void repeat(void (*step)(void)) {
 #pragma omp parallel num_threads(2)
   for (const double end = cpu_seconds() + 0.02; cpu_seconds() < end;) {
   }
+  const int steps = getenv("STEPS") == NULL ? 20 : atoi(getenv("STEPS"));
   const double start = omp_get_wtime();
-  for (int count = 0; count < kSteps; ++count) {
+  for (int count = 0; count < steps; ++count) {
     step();
   }
   const double elapsed = omp_get_wtime() - start;
@@ -115,6 +161,22 @@ static void run_serial(void) {
 static void run_lock(void) {
   repeat(step_with_lock);
 }
+static void run_own_lock(void) {
+  omp_init_lock(&lock);
+  repeat(step_with_own_lock);
+}
+static void run_loop(void) {
+  repeat(step_with_uneven_loop);
+}
+static void run_tasks(void) {
+  repeat(step_with_uneven_tasks);
+}
+static void run_mpi(void) {
+  repeat(step_with_mpi);
+}
+static void run_balanced(void) {
+  repeat(step_in_balance);
+}
 
 static void run_on_one_cpu(void) {
   cpu_set_t one;
@@ -131,6 +193,11 @@ const struct scenario scenarios[] = {
     {"inner_barrier", NULL, run_inner_barrier},
     {"serial", NULL, run_serial},
     {"lock", NULL, run_lock},
+    {"own_lock", NULL, run_own_lock},
+    {"loop", NULL, run_loop},
+    {"tasks", NULL, run_tasks},
+    {"mpi", NULL, run_mpi},
+    {"balanced", NULL, run_balanced},
     {"one_cpu", NULL, run_on_one_cpu},
     {NULL, NULL, NULL},
 };

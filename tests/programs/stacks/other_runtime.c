@@ -1,9 +1,13 @@
 /* A rank that never calls MPI, with stand-ins for functions that the runtime table lists. */
 
+#include <unistd.h>
+
 #include "scenario.h"
 
 #ifdef LIKE_GASNET
 const char ident[] = "$GASNetCoreLibraryVersion: 0 $";
+#endif
+#ifndef WITHOUT_MPI
 int (*const run_command)(const char*) = system;
 #endif
 
@@ -20,7 +24,7 @@ DISTINCT void upc_memget(void) {
 }
 
 DISTINCT void cudaDeviceSynchronize(void) {
-  nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+  nanosleep(&(struct timespec){.tv_nsec = (long)(4e8 * scale)}, NULL);
 }
 
 DISTINCT static void solve(void) {
@@ -30,8 +34,13 @@ DISTINCT static void solve(void) {
   cudaDeviceSynchronize();
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  scale = argc > 1 ? atof(argv[1]) : 1;
   solve();
   puts("finished");
+#ifdef LIKE_GASNET
+  fflush(stdout);
+  _exit(0);
+#endif
   return 0;
 }

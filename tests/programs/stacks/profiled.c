@@ -6,6 +6,7 @@
 #include <mpi.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -51,6 +52,38 @@ DISTINCT static void compute(void) {
 DISTINCT static void compute_and_die(void) {
   larger_part();
   raise(SIGKILL);
+}
+
+DISTINCT static void write_to(volatile int* nowhere) {
+  *nowhere = 0;
+}
+
+DISTINCT static void* crash_in_thread(void* nowhere) {
+  write_to(nowhere);
+  return NULL;
+}
+
+static void crash_while_computing(void) {
+  pthread_t thread;
+  REQUIRE(pthread_create(&thread, NULL, crash_in_thread, NULL) == 0);
+  BURN(60);
+}
+
+/* All ranks share the first CPU that they may use. */
+static void compute_on_shared_cpu(void) {
+  cpu_set_t cpus;
+  REQUIRE(sched_getaffinity(0, sizeof cpus, &cpus) == 0);
+  for (int cpu = CPU_SETSIZE - 1; CPU_COUNT(&cpus) > 1; --cpu) {
+    CPU_CLR(cpu, &cpus);
+  }
+  REQUIRE(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
+  const double start = seconds_on(CLOCK_MONOTONIC) - cpu_seconds();
+  MPI_Barrier(MPI_COMM_WORLD);
+  BURN(0.3);
+  const double lost = seconds_on(CLOCK_MONOTONIC) - cpu_seconds() - start;
+  double total = 0;
+  MPI_Allreduce(&lost, &total, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  printf("without_cpu %f\n", total);
 }
 
 DISTINCT static void touch_pages(void) {
@@ -100,7 +133,7 @@ __attribute__((constructor)) static void start_early_thread(void) {
 static double short_threads_seconds;
 
 DISTINCT static void* in_short_thread(void* unused) {
-  BURN(0.0005);
+  BURN(0.0003);
   short_threads_seconds += cpu_seconds();
   return unused;
 }
@@ -117,7 +150,7 @@ static void run_unknown_threads(void) {
 }
 
 DISTINCT static void sleeps(void) {
-  usleep(600000);
+  usleep((useconds_t)(4e5 * scale));
 }
 
 DISTINCT static void leave_stale_frames(int depth) {
@@ -130,7 +163,7 @@ DISTINCT static void leave_stale_frames(int depth) {
 DISTINCT static void sleeps_in_sized_frame(size_t bytes) {
   volatile char* room = alloca(bytes);
   *room = 0;
-  poll(NULL, 0, 600);
+  poll(NULL, 0, (int)(400 * scale));
 }
 
 static void* drain_slowly(void* pipe_end) {
@@ -147,7 +180,7 @@ DISTINCT static void writes(void) {
   REQUIRE(pipe(ends) == 0 && pthread_create(&reader, NULL, drain_slowly, &ends[0]) == 0);
   FILE* stream = fdopen(ends[1], "w");
   static char block[1 << 16];
-  for (int count = 0; count < 30; ++count) {
+  for (int count = 0; count < 20 * scale; ++count) {
     REQUIRE(fwrite(block, sizeof block, 1, stream) == 1);
   }
   fclose(stream);
@@ -160,7 +193,7 @@ static pthread_barrier_t mutex_is_held;
 static void* hold_mutex(void* unused) {
   pthread_mutex_lock(&mutex);
   pthread_barrier_wait(&mutex_is_held);
-  usleep(600000);
+  usleep((useconds_t)(4e5 * scale));
   pthread_mutex_unlock(&mutex);
   return unused;
 }
@@ -190,13 +223,13 @@ DISTINCT static void block_in_turn(void) {
 }
 
 DISTINCT static void naps(void) {
-  usleep(1000);
+  usleep(2000);
 }
 
 static void nap_between_steps(void) {
   double asleep = 0;
-  for (int round = 0; round < 600 * scale; ++round) {
-    BURN(0.002 / scale);
+  for (int round = 0; round < 300 * scale; ++round) {
+    BURN(0.001 / scale);
     const double start = seconds_on(CLOCK_MONOTONIC);
     naps();
     asleep += seconds_on(CLOCK_MONOTONIC) - start;
@@ -217,12 +250,14 @@ static void block_all_signals(void) {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, NULL);
-  BURN(1.5);
+  BURN(1.3);
 }
 
 const struct scenario scenarios[] = {
     {"compute", NULL, compute},
     {"die", NULL, compute_and_die},
+    {"crash", NULL, crash_while_computing},
+    {"shared_cpu", NULL, compute_on_shared_cpu},
     {"faults", NULL, fault_then_compute},
     {"plugins", NULL, run_plugins_in_turn},
     {"threads", NULL, run_unknown_threads},
