@@ -92,7 +92,10 @@ Json thread_data(const ThreadEfficiency& threads) {
 }
 
 Json stack_data(const StackSummary& stack) {
-  return {{"ranks", name_ranks(stack.ranks)}, {"frames", list_of(stack.frames, printable)}};
+  return {{"ranks", name_ranks(stack.ranks)},
+          {"frames", list_of(stack.frames, [](const std::string& frame) {
+             return printable(short_name(frame));
+           })}};
 }
 
 Json time_data(const TimeSplit& time) {

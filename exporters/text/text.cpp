@@ -25,6 +25,8 @@ constexpr Limits kScreenLimits{
     .findings = 3, .functions = 5, .calls = 3, .regions = 3, .stacks = 3};
 constexpr Limits kFullLimits{
     .findings = 200, .functions = 30, .calls = 30, .regions = 100, .stacks = 64};
+constexpr std::size_t kScreenLines = 24;
+constexpr std::size_t kFewestFunctions = 3;
 constexpr std::size_t kFullRanks = 16;
 constexpr std::size_t kWaitKindsShown = 3;
 
@@ -208,7 +210,7 @@ std::string to_text(const Analysis& analysis, TextLength length) {
     if (analysis.verdict.tells_first_finding && !analysis.findings.front().advice.empty()) {
       text += paragraph("Try:   ", analysis.findings.front().advice);
     }
-    add_section(other_findings_text(analysis));
+    text += other_findings_text(analysis);
   }
   if (analysis.job.ranks_reporting > 0) {
     add_section(job_text(analysis, kPageWidth) + efficiency_text(analysis, is_full) +
@@ -218,13 +220,20 @@ std::string to_text(const Analysis& analysis, TextLength length) {
   }
   add_section(stacks_text(analysis, limits.stacks, kPageWidth));
   add_section(region_table(analysis, limits.regions).render());
-  add_section(function_table(analysis, limits.functions).render());
-  add_section(call_table(analysis, limits.calls).render());
+  const std::string calls = call_table(analysis, limits.calls).render();
+  const std::string notices = notices_text(analysis, kPageWidth);
+  // With the table's heading, and a blank line before each of the last three sections.
+  const std::size_t other_lines = std::ranges::count(text + calls + notices, '\n') + 4;
+  const std::size_t room =
+      is_full ? limits.functions : kScreenLines - std::min(other_lines, kScreenLines);
+  add_section(
+      function_table(analysis, std::clamp(room, kFewestFunctions, limits.functions)).render());
+  add_section(calls);
   if (is_full) {
     add_section(site_table(analysis, limits.calls).render());
     add_section(rank_table(analysis, kFullRanks).render());
   }
-  add_section(notices_text(analysis, kPageWidth));
+  add_section(notices);
   return text;
 }
 

@@ -57,9 +57,18 @@ bool is_death_an_effect(const Finding& death, const std::vector<Finding>& checks
          });
 }
 
+bool was_ended_in_deadlock(const Finding& death, const std::vector<Finding>& checks,
+                           const JobSummary& job) {
+  return job.state == Job::KILLED && std::ranges::any_of(checks, [&](const Finding& check) {
+           return check.kind == "deadlock" &&
+                  std::ranges::count(check.ranks, death.ranks.front()) > 0;
+         });
+}
+
 std::vector<Finding> list_findings(const ProfileIndex& index, const Analysis& analysis) {
   std::vector<Finding> findings = find_check_findings(index);
-  if (const std::optional<Finding> death = find_first_death(index, analysis)) {
+  if (const std::optional<Finding> death = find_first_death(index, analysis);
+      death && !was_ended_in_deadlock(*death, findings, analysis.job)) {
     const bool is_effect = is_death_an_effect(*death, findings, analysis.job);
     findings.insert(is_effect ? findings.end() : findings.begin(), *death);
   }
@@ -70,6 +79,11 @@ std::vector<Finding> list_findings(const ProfileIndex& index, const Analysis& an
   append(findings, thread_findings(index));
   if (std::ranges::count(findings, "thread_pinning", &Finding::kind) > 0) {
     std::erase_if(findings, [](const Finding& effect) { return effect.kind == "cpu_contention"; });
+  }
+  if (analysis.job.elapsed_seconds < kShortestJudgedSeconds) {
+    std::erase_if(findings, [](const Finding& finding) {
+      return finding.severity == Severity::kCost && finding.function == 0;
+    });
   }
   sort_largest_first(findings, [](const Finding& finding) {
     return is_alarm(finding) ? HUGE_VAL : finding.cost_seconds;

@@ -36,6 +36,10 @@ double seconds_between(Nanos from, Nanos to) {
       static_cast<Nanos>(static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from)));
 }
 
+double preempted_transfer(const TimeSplit& time) {
+  return time.transfer_seconds * std::min(1.0, share_of(time.preempted_seconds, time.core_seconds));
+}
+
 Range range_of(const Spread& spread, std::uint32_t ranks) {
   if (spread.count() == 0) {
     return {};

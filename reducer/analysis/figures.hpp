@@ -20,11 +20,17 @@ inline constexpr double kErrorsBeyondNoise = 3;
 /// A loss counts only if it is at least this share of the core time.
 inline constexpr double kRealShare = 0.02;
 
+/// In a shorter run, start-up and single time slices dominate, so only named causes are costs.
+inline constexpr double kShortestJudgedSeconds = 0.5;
+
 /// 0 where the whole is.
 double share_of(double part, double whole);
 
 /// Defined for any pair of instants.
 double seconds_between(Nanos from, Nanos to);
+
+/// The part of the transfer time in which, at the job's mean rate, ranks were kept from a CPU.
+double preempted_transfer(const TimeSplit& time);
 
 Range range_of(const Spread& spread, std::uint32_t ranks);
 WaitSeconds wait_seconds_of(const Waits& waits);

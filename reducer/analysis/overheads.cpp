@@ -138,8 +138,8 @@ std::vector<Finding> find_overheads(const Analysis& analysis) {
     (is_file_call(site) ? files : messages).add(site);
   }
   // Sites add up the time of all threads, whereas the job's figure is a mean over them.
-  const double scale =
-      std::min(1.0, share_of(time.transfer_seconds, messages.seconds + files.seconds));
+  const double on_a_cpu = time.transfer_seconds - preempted_transfer(time);
+  const double scale = std::min(1.0, share_of(on_a_cpu, messages.seconds + files.seconds));
   messages.seconds *= scale;
   files.seconds *= scale;
   const double limit =

@@ -238,8 +238,10 @@ void examine_preemption(const ProfileIndex& index, const Analysis& analysis,
       finding.ranks.empty() ? "The ranks" : capitalised(name_ranks_and_hosts(index, finding.ranks)),
       format_percent(std::min(1.0, share)));
   finding.evidence = {"The kernel gave the CPU to another rank, thread or process meanwhile."};
-  // Its price is the waiting that no function accounts for, since lost time has no samples.
-  double unexplained = analysis.time.waits.total - analysis.blame.minor_seconds;
+  // Its price is the waiting that no function accounts for, since lost time has no samples, and
+  // what only looks like transfer.
+  double unexplained =
+      analysis.time.waits.total - analysis.blame.minor_seconds + preempted_transfer(analysis.time);
   for (const CauseSummary& cause : analysis.blame.causes) {
     unexplained -= cause.caused_wait_seconds;
   }

@@ -115,7 +115,7 @@ std::vector<SiteSummary> summarise_sites(const ProfileIndex& index, const JobSum
   return sites;
 }
 
-std::vector<CallSummary> summarise_calls(const Totals& totals, const Analysis& analysis) {
+std::vector<CallSummary> summarise_calls(const Analysis& analysis) {
   std::map<std::string_view, CallSummary> by_name;
   for (const SiteSummary& site : analysis.sites) {
     CallSummary& call = by_name[site.call];
@@ -125,10 +125,9 @@ std::vector<CallSummary> summarise_calls(const Totals& totals, const Analysis& a
     call.wait_seconds += site.waits.total;
     call.seconds_estimated |= site.seconds_estimated;
   }
-  if (totals.ranks_finalized() > 0) {
+  if (const auto found = by_name.find("MPI_Finalize"); found != by_name.end()) {
     // The job ends when its last rank enters this call, so all the time that counts is waiting.
-    CallSummary& finalize = by_name["MPI_Finalize"];
-    finalize.count = totals.ranks_finalized();
+    CallSummary& finalize = found->second;
     finalize.seconds = finalize.wait_seconds = analysis.time.waits.by_kind[WAIT_AT_FINALIZE];
   }
   std::vector<CallSummary> calls;
@@ -145,7 +144,7 @@ std::vector<CallSummary> summarise_calls(const Totals& totals, const Analysis& a
 void add_tables(const ProfileIndex& index, Analysis& analysis) {
   analysis.functions = summarise_functions(index, analysis.job);
   analysis.sites = summarise_sites(index, analysis.job);
-  analysis.calls = summarise_calls(index.profile().totals(), analysis);
+  analysis.calls = summarise_calls(analysis);
   analysis.regions = summarise_regions(index);
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kHostsNamed = 2;
 constexpr double kBalancedFrom = 0.9;
+constexpr double kDoubtfulShare = 0.05;
 
 // Empty for a job that is running or has completed.
 std::string ending_sentence(const JobSummary& job) {
@@ -30,6 +31,27 @@ std::string core_share(const Analysis& analysis, double seconds) {
   return format_percent(std::min(1.0, share_of(seconds, analysis.time.core_seconds)));
 }
 
+bool is_waiting_in_doubt(const TimeSplit& time) {
+  return time.waits.unattributed >= kDoubtfulShare * time.core_seconds &&
+         time.waits.unattributed > 0;
+}
+
+std::string doubt_sentence(const Analysis& analysis) {
+  return is_waiting_in_doubt(analysis.time)
+             ? fmt::format(" Another {} may be.",
+                           core_share(analysis, analysis.time.waits.unattributed))
+             : "";
+}
+
+const char* judgement_without_loss(const Analysis& analysis) {
+  if (analysis.job.elapsed_seconds < kShortestJudgedSeconds) {
+    return "This job is too short to judge";
+  }
+  const bool is_balanced = analysis.efficiency.load_balance.value_or(0) >= kBalancedFrom &&
+                           !is_waiting_in_doubt(analysis.time);
+  return is_balanced ? "This job is balanced" : "No culprit stands out in this job";
+}
+
 std::string headline_without_loss(const Analysis& analysis) {
   const TimeSplit& time = analysis.time;
   const std::string useful = core_share(analysis, time.useful_seconds.sum);
@@ -39,14 +61,12 @@ std::string headline_without_loss(const Analysis& analysis) {
   if (analysis.job.ranks == 1) {
     return fmt::format("This job's one rank waits for no other: {} of its time is useful.", useful);
   }
-  const bool is_balanced = analysis.efficiency.load_balance.value_or(0) >= kBalancedFrom;
   const std::string waiting =
       analysis.job.waits_measured
           ? fmt::format(", and {} is lost to waiting", core_share(analysis, time.waits.total))
           : "";
-  return fmt::format("{}: {} of its core time is useful{}.",
-                     is_balanced ? "This job is balanced" : "No culprit stands out in this job",
-                     useful, waiting);
+  return fmt::format("{}: {} of its core time is useful{}.{}", judgement_without_loss(analysis),
+                     useful, waiting, doubt_sentence(analysis));
 }
 
 std::string headline_with_loss(const Analysis& analysis, const Finding& largest) {
@@ -56,6 +76,10 @@ std::string headline_with_loss(const Analysis& analysis, const Finding& largest)
     return fmt::format("This job is bound by {}: {} of its core time is transfer, {} waiting.",
                        largest.kind == "io_bound" ? "MPI-IO" : "communication",
                        core_share(analysis, time.transfer_seconds), waiting);
+  }
+  if (largest.kind == "cpu_contention") {
+    return fmt::format("This job is short of CPUs, and {} of its core time is lost to waiting.{}",
+                       waiting, doubt_sentence(analysis));
   }
   if (largest.kind.find("thread") != std::string::npos) {
     const double share = analysis.threads ? 1 - analysis.threads->openmp : 0;
@@ -68,7 +92,8 @@ std::string headline_with_loss(const Analysis& analysis, const Finding& largest)
     return fmt::format("{} of this job's core time is spent in MPI.",
                        core_share(analysis, time.mpi_seconds));
   }
-  return fmt::format("{} of this job's core time is lost to waiting.", waiting);
+  return fmt::format("{} of this job's core time is lost to waiting.{}", waiting,
+                     doubt_sentence(analysis));
 }
 
 }  // namespace

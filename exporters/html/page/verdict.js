@@ -3,6 +3,8 @@ import { byId, el, factList, fill, stackedBar, swatch } from "./dom.js";
 import { countOf, formatCount, formatPercent, formatSeconds } from "./format.js";
 import { timeParts } from "./palette.js";
 
+const LONGEST_LARGE_HEADLINE = 90;
+
 /** @param {string} value @param {string} name */
 function keyFigure(value, name) {
   return el("div", el("b", value), el("small", name));
@@ -26,6 +28,7 @@ export function showVerdict() {
   fill(byId("job-state"), job.state);
   byId("job-state").classList.toggle("bad", ["failed", "killed"].includes(job.state));
   byId("verdict").classList.toggle("alarm", verdict.isAlarm);
+  byId("verdict").classList.toggle("long", verdict.headline.length > LONGEST_LARGE_HEADLINE);
   fill(byId("headline"), verdict.headline);
   fill(
     byId("cause"),

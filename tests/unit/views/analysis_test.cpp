@@ -288,6 +288,29 @@ TEST(Endings, RanksThatGoTogetherAreNotPutInACertainOrder) {
   EXPECT_THAT(killed.findings.back().message, HasSubstr("The ranks were ended together"));
 }
 
+TEST(Analysis, TimeWithoutACpuIsNotBlamedOnTheNetwork) {
+  Profile profile = synthetic_profile({.functions = {{"solve", evenly(5)}}, .transfer_seconds = 4});
+  profile.mutable_totals()->set_preempted_seconds(2 * 7.2);
+  for (Rank& rank : *profile.mutable_ranks()) {
+    rank.set_preempted_seconds(7.2);
+  }
+  const Analysis analysis = analyse(profile);
+  EXPECT_THAT(kinds_of(analysis), ElementsAre("cpu_contention:"));
+  EXPECT_THAT(analysis.verdict.headline, HasSubstr("short of CPUs"));
+}
+
+TEST(Analysis, AJobIsNotCalledBalancedOnThinEvidence) {
+  const Analysis brief = analyse(
+      synthetic_profile({.functions = {{"solve", evenly(0.01)}}, .transfer_seconds = 0.02}));
+  EXPECT_THAT(brief.findings, IsEmpty());
+  EXPECT_THAT(brief.verdict.headline, HasSubstr("too short to judge"));
+  Profile profile = synthetic_profile({.functions = {{"solve", evenly(6)}}, .transfer_seconds = 4});
+  profile.mutable_totals()->mutable_waits()->set_unattributed_seconds(8);
+  EXPECT_EQ(analyse(profile).verdict.headline,
+            "No culprit stands out in this job: 60% of its core time is useful, and 0% is lost to "
+            "waiting. Another 40% may be.");
+}
+
 TEST(Analysis, ASiteNeverWaitsLongerThanItTakes) {
   Profile profile = synthetic_profile(imbalanced_job());
   profile.mutable_call_sites(0)->mutable_seconds()->set_sum(3);

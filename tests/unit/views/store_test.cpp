@@ -9,6 +9,7 @@
 #include "exporters/diff/diff.hpp"
 #include "exporters/metrics/metrics_page.hpp"
 #include "exporters/store/encoding.hpp"
+#include "exporters/text/text.hpp"
 #include "exporters/top/top.hpp"
 #include "exporters/trace/trace.hpp"
 #include "tests/support/files.hpp"
@@ -153,6 +154,7 @@ TEST(Store, ReadsARealResultOfFormat1Whole) {
   EXPECT_THAT(analysis.verdict.cause,
               testing::ElementsAre(testing::StartsWith("PairLJCut::compute on rank 0"),
                                    HasSubstr("MPI_Send (late receiver), called from CommBrick")));
+  EXPECT_LE(std::ranges::count(to_text(analysis), '\n'), 24);
   EXPECT_EQ(analysis.ranks.size(), 2);
   EXPECT_EQ(profile.ranks(1).waited_for(0).rank(), 0);
   EXPECT_EQ(profile.ranks(1).sent_to(0).rank(), 0);
