@@ -29,14 +29,18 @@ struct WatchedThread {
   bool is_worker = false;
   /// Threads that neither call MPI nor work for OpenMP mostly sleep, and would dilute the profile.
   bool is_followed = false;
+  /// Its kind shows in its first samples. Until they are read, it is looked at in case it counts.
+  bool is_new = false;
+
+  [[nodiscard]] bool gets_looks() const { return is_followed || is_new; }
 };
 
-/// Looks come at the ticks of this level: 60 a second for a few threads, and rarer for more, so
+/// Looks come at the ticks of this level: 60 a second for two threads, and rarer for more, so
 /// that their cost to the node is bounded.
 unsigned level_for_blocking(std::size_t threads) {
   constexpr unsigned kFastestLevel = 4;
   constexpr unsigned kSlowestLevel = 10;
-  constexpr std::size_t kThreadsAtFastest = 4;
+  constexpr std::size_t kThreadsAtFastest = 2;
   const auto doublings =
       std::bit_width((std::max<std::size_t>(threads, 1) - 1) / kThreadsAtFastest);
   return std::min(kFastestLevel + static_cast<unsigned>(doublings), kSlowestLevel);
@@ -102,6 +106,7 @@ class StackReader::State {
       batch.clear();
       is_damaged_ |= !drain_ring(area_.threads[index], clock, modules_, node_.paths, batch);
       const auto on_cpu = static_cast<std::ptrdiff_t>(batch.size());
+      learn_kind(index, batch);
       account_time_off_cpu(index, clock, batch);
       std::ranges::inplace_merge(batch, batch.begin() + on_cpu, {}, &RawSample::time);
       name_samples(index, batch, observation.samples);
@@ -126,7 +131,7 @@ class StackReader::State {
     }
     find_threads(clock);
     for (std::uint32_t index = 0; index < threads_.size() && !has_stopped(); ++index) {
-      if (threads_[index].is_followed) {
+      if (threads_[index].gets_looks()) {
         look_at(index, clock, now);
       }
     }
@@ -183,16 +188,27 @@ class StackReader::State {
         threads_[index] = {.tid = tid,
                            .times = times,
                            .blocked = BlockedTime(clock.to_ns(read_cycles())),
-                           .is_followed = index == 0 && tid > 0};
+                           .is_followed = index == 0 && tid > 0,
+                           .is_new = tid > 0};
       }
     }
+  }
+
+  void learn_kind(std::uint32_t index, std::span<const RawSample> batch) {
+    WatchedThread& thread = threads_[index];
+    for (const RawSample& raw : batch) {
+      thread.is_worker |= raw.callers->partial.is_worker && index != 0;
+      thread.is_followed |=
+          thread.tid > 0 && (thread.is_worker || raw.place.thread != stacks::kNoThread);
+    }
+    thread.is_new = false;
   }
 
   void count_blocking_threads() {
     node_.blocking_threads -= blocking_threads_;
     blocking_threads_ =
         has_stopped() ? 0 : std::ranges::count_if(threads_, [](const WatchedThread& thread) {
-          return thread.is_followed && thread.blocked.is_blocking();
+          return thread.gets_looks() && thread.blocked.is_blocking();
         });
     node_.blocking_threads += blocking_threads_;
   }
@@ -242,6 +258,7 @@ class StackReader::State {
                             std::vector<RawSample>& samples) {
     WatchedThread& thread = threads_[index];
     if (!thread.is_followed) {
+      thread.blocked = BlockedTime(clock.to_ns(read_cycles()));
       return;
     }
     const bool is_last = has_stopped();
@@ -274,9 +291,6 @@ class StackReader::State {
     for (const RawSample& raw : batch) {
       samples.push_back(name_sample(index, raw));
       crash_.note(samples.back(), raw.crash_signal);
-      thread.is_worker |= raw.callers->partial.is_worker && index != 0;
-      thread.is_followed |=
-          thread.tid > 0 && (thread.is_worker || raw.place.thread != stacks::kNoThread);
     }
     if (thread.is_worker) {
       std::vector<Sample*> waits;

@@ -253,6 +253,38 @@ static void block_all_signals(void) {
   BURN(1.3);
 }
 
+static int by_falling_size(const void* left, const void* right) {
+  return (*(const double*)left < *(const double*)right) -
+         (*(const double*)left > *(const double*)right);
+}
+
+/* Prints how long the kernel's tick keeps this thread from its work, below `depth` frames. */
+DISTINCT static void time_interruptions(int depth) {
+  if (depth > 0) {
+    time_interruptions(depth - 1);
+    return;
+  }
+  enum { kMostGaps = 100000 };
+  static double gaps[kMostGaps];
+  size_t count = 0;
+  double before = seconds_on(CLOCK_MONOTONIC);
+  for (const double end = before + scale; before < end && count < kMostGaps;) {
+    const double now = seconds_on(CLOCK_MONOTONIC);
+    gaps[count] = now - before;
+    count += now - before > 1e-6;
+    before = now;
+  }
+  qsort(gaps, count, sizeof *gaps, by_falling_size);
+  struct timespec tick;
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  const size_t ticks = (size_t)(1e9 * scale / (double)tick.tv_nsec);
+  printf("median_tick_microseconds %.1f\n", 1e6 * gaps[ticks / 2]);
+}
+
+static void time_interruptions_in_deep_stack(void) {
+  time_interruptions(30);
+}
+
 const struct scenario scenarios[] = {
     {"compute", NULL, compute},
     {"die", NULL, compute_and_die},
@@ -265,6 +297,7 @@ const struct scenario scenarios[] = {
     {"nap", NULL, nap_between_steps},
     {"stuck", NULL, is_stuck},
     {"hide", NULL, hide_from_tracers},
+    {"interruptions", NULL, time_interruptions_in_deep_stack},
     {"deaf", NULL, block_all_signals},
     {NULL, NULL, NULL},
 };
