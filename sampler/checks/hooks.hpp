@@ -91,12 +91,16 @@ void close_log(CollectiveLog* log);
                              ((static_cast<std::uint64_t>(root + 1) & 0x7fffffU) << 14U) |
                              (size << 37U);
   const std::uint64_t number = log.count.load(std::memory_order_relaxed) + 1;
-  const CollectiveEntry entry{std::bit_cast<Signature>(word), log.history, caller};
-  log.latest[number % CollectiveLog::kLatest] = entry;
+  // Field by field: copying a whole entry would wait for all of MPI's stores to reach the cache.
+  const std::uint64_t history = log.history;
+  CollectiveEntry& entry = log.latest[number % CollectiveLog::kLatest];
+  entry.signature = std::bit_cast<Signature>(word);
+  entry.history = history;
+  entry.caller = caller;
   if (CollectiveLog::is_kept(number)) [[unlikely]] {
     log.kept[CollectiveLog::kept_index(number)] = entry;
   }
-  log.history = std::rotl(entry.history * 0x9e3779b97f4a7c15U, 29) + word;
+  log.history = std::rotl(history * 0x9e3779b97f4a7c15U, 29) + word;
   log.count.store(number, std::memory_order_release);
 }
 

@@ -157,17 +157,21 @@ def application(setting: Setting, program: list[str]) -> list[Figure]:
     return [*figures.waits(outcome), figures.no_error(outcome.report)]
 
 
-def hpcc(setting: Setting) -> list[Figure]:
+def prepare_hpcc(setting: Setting) -> list[str]:
     lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text().splitlines()
     values = {"Ns": int(1000 * setting.seconds**0.5), "Ps": 1, "Qs": setting.ranks}
     for place, line in enumerate(lines):
         if (name := line.split()[-1]) in values:
             lines[place] = f"{values[name]} {name}"
     (setting.folder / "hpccinf.txt").write_text("\n".join(lines) + "\n")
-    return application(setting, ["hpcc"])
+    return ["hpcc"]
 
 
-def gromacs(setting: Setting) -> list[Figure]:
+def hpcc(setting: Setting) -> list[Figure]:
+    return application(setting, prepare_hpcc(setting))
+
+
+def prepare_gromacs(setting: Setting) -> list[str]:
     """A box of water, with long-range electrostatics."""
     (setting.folder / "topol.top").write_text(
         '#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spce.itp"\n'
@@ -179,7 +183,11 @@ def gromacs(setting: Setting) -> list[Figure]:
     capture("gmx solvate -cs spc216 -box 5 4 4 -o conf.gro -p topol.top".split(), setting.folder)
     capture(["gmx", "grompp"], setting.folder)
     hours = str(setting.seconds / 3600)
-    return application(setting, ["gmx_mpi", "mdrun", "-ntomp", "1", "-notunepme", "-maxh", hours])
+    return ["gmx_mpi", "mdrun", "-ntomp", "1", "-notunepme", "-maxh", hours]
+
+
+def gromacs(setting: Setting) -> list[Figure]:
+    return application(setting, prepare_gromacs(setting))
 
 
 SCENARIOS: dict[str, Scenario] = {

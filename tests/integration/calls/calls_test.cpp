@@ -153,6 +153,18 @@ TEST_P(Calls, AreCountedByBothToolsWhenLaggardIsSecond) {
   expect_both_tools_exact(other_tool() + ":$LD_PRELOAD");
 }
 
+TEST_P(Calls, AreSavedByTheRanksWhenNoAgentComes) {
+  const TemporaryFolder folder;
+  const std::string run_id = folder.path().filename();
+  const Outcome outcome =
+      run(launch(2, {"env", "LD_PRELOAD=" + sampler_library(), "LAGGARD_RUN_ID=" + run_id,
+                     "LAGGARD_RUN_OUTPUT=" + folder.path().string(), built("calls"), "all"}));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(read_file(folder / "rank-0.totals"), HasSubstr("MPI_Ssend"));
+  EXPECT_THAT(read_file(folder / "rank-1.totals"), HasSubstr("MPI_Ssend"));
+  expect_no_segment_left(outcome.out);
+}
+
 TEST_P(Calls, OfSeveralProgramsEndEvenIfOneIsNotPreloaded) {
   const ProfiledRun job = profile(launch(1, {built("calls"), "all", ":", "-n", "1", "env", "-u",
                                              "LD_PRELOAD", built("calls"), "all"}));

@@ -1,0 +1,1 @@
+laggard_test(segments_test unit laggard_segments laggard_test_support)
