@@ -36,10 +36,10 @@ const Callers& PathBuilder::add(std::uint64_t hash, std::span<const CodeAddress>
   } else if (!frames.empty()) {
     frames = frames.first(frames.size() - 1);  // _start, or clone
   }
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    advance_over_call(callers.partial, *frame);
+  for (; !frames.empty(); frames = frames.first(frames.size() - 1)) {
+    advance_over_call(callers.partial, frames.back());
     if (callers.partial.is_worker && callers.partial.region_body != 0) {
-      callers.worker_frames.push_back(*frame);
+      callers.worker_frames.push_back(frames.back());
     }
   }
   return callers_.try_emplace(hash, std::move(callers)).first->second;

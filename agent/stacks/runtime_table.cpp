@@ -32,8 +32,11 @@ Activity activity_named(const std::filesystem::path& path, const toml::key& key)
 std::string bare_name(std::string_view function) {
   std::string name;
   int depth = 0;
+  int parentheses = 0;  // around expressions in template arguments, where '<' may be an operator
   for (const char letter : function) {
-    if (letter == '<' || letter == '>') {
+    if (parentheses > 0 || (depth > 0 && letter == '(')) {
+      parentheses += (letter == '(' ? 1 : 0) - (letter == ')' ? 1 : 0);
+    } else if (letter == '<' || letter == '>') {
       depth += letter == '<' ? 1 : -1;
     } else if (depth == 0 && letter == '(') {
       break;

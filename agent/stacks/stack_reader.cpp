@@ -365,6 +365,8 @@ class StackReader::State {
     add_if(is_damaged_, "Stack samples were lost, as the program wrote over them.");
     add_if(unsampled_ > to_nanos(1) + 3 * period(),
            "Stack samples have stopped: the program blocks SIGURG, or has taken it over.");
+    add_if(period() > 0 && area_.threads[0].at_start.time == 0,
+           "Time without a CPU is unavailable, as this kernel keeps no schedstat files.");
     add_if(is_out_of_sight_,
            "Blocked time has no functions, as this system forbids reading another process.");
     add_if(node_.has_shed_detail,

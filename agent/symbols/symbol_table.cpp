@@ -26,8 +26,10 @@ SymbolTable::SymbolTable(const ElfFile& file) {
   }
   std::ranges::stable_sort(
       symbols_, {}, [](const Symbol& entry) { return std::tuple(entry.address, entry.obscurity); });
-  const auto aliases = std::ranges::unique(symbols_, {}, &Symbol::address);
-  symbols_.erase(aliases.begin(), aliases.end());
+  const auto is_alias = [](const Symbol& kept, const Symbol& next) {
+    return kept.address == next.address;
+  };
+  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(), is_alias), symbols_.end());
   symbols_.shrink_to_fit();
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <tuple>
 #include <unordered_map>
 
 #include "reducer/model/observation.hpp"
@@ -23,7 +24,9 @@ class ThreadRecorder {
   struct Loss {
     ThreadTime::Kind kind;
     FunctionId function;
-    auto operator<=>(const Loss&) const = default;
+    bool operator<(const Loss& other) const {
+      return std::tie(kind, function) < std::tie(other.kind, other.function);
+    }
   };
   using Losses = std::map<Loss, double>;
 

@@ -42,7 +42,7 @@ struct Trial {
     }
     std::array<std::int32_t, 3> offsets{};  // the last that is applied comes first
     Symbolic value = Symbolic::from(word);
-    for (std::uint8_t depth = 0; depth < offsets.size(); ++depth) {
+    for (std::size_t depth = 0; depth < offsets.size(); ++depth) {
       offsets[depth] = value.offset;
       if (value.source < Registers::kCount) {
         if (depth == 2 && offsets[0] != 0) {
@@ -51,7 +51,7 @@ struct Trial {
         return {.first = value.offset,
                 .second = depth == 0 ? 0 : offsets[depth - 1],
                 .base = static_cast<std::uint8_t>(value.source),
-                .loads = depth};
+                .loads = static_cast<std::uint8_t>(depth)};
       }
       if (value.source - Registers::kCount >= load_count) {
         break;

@@ -16,6 +16,8 @@ TEST(RuntimeTable, KnowsTheListedFunctionsAndNoOthers) {
   EXPECT_EQ(table.activity_of("upcxx::barrier(upcxx::team const&)"), RUNTIME_SYNC);
   EXPECT_EQ(table.activity_of("upcxx::future<int, long> upcxx::rget<double>(double*)"),
             RUNTIME_REMOTE);
+  EXPECT_EQ(table.activity_of("std::conditional<((-1)<(0)), A, B>::type upcxx::future1<C>::wait()"),
+            RUNTIME_SYNC);
   EXPECT_EQ(table.activity_of("cudaMemcpyAsync"), COMPUTING);
   EXPECT_EQ(table.activity_of("solve(upcxx::rpc_handle)"), COMPUTING);
 }
