@@ -74,6 +74,7 @@ void CallReader::read(const segment::Schedule& schedule, Cycles now, bool has_go
   }
   for (ThreadHistory& history : threads_) {
     history.latest_call.reset();
+    history.polls_for_anyone.clear();
   }
   read_log(into);
   for (CallInProgress& found : in_progress) {
@@ -112,12 +113,7 @@ void CallReader::read_log(Observation& into) {
 
 void CallReader::add_logged(const CallRecord& record, Observation& into) {
   if (record.kind == CallRecord::Kind::next_receive) {
-    std::vector<Need> needs;
-    if (record.thread < threads_.size() && threads_[record.thread].latest_call &&
-        operations_.size() == 1 &&
-        add_needs(operations_[0], into.world_size, needs) == Needs::known && needs.size() == 1) {
-      into.calls[threads_[record.thread].latest_call.value_or(0)].next_receive = needs[0];
-    }
+    add_next_receive(record, into);
     return;
   }
   // No call ends much later than the reading, and its ticks lie between its two ends.
@@ -136,6 +132,31 @@ void CallReader::add_logged(const CallRecord& record, Observation& into) {
                             call.first_tick <= static_cast<Tick>(call.exit) >> ticks::kSlotBits;
   if (is_plausible && call.exit != kNever) {
     add_call(call, record.enter, operations_, into);
+  }
+}
+
+void CallReader::add_next_receive(const CallRecord& record, Observation& into) {
+  if (record.thread >= threads_.size()) {
+    return;
+  }
+  ThreadHistory& history = threads_[record.thread];
+  const std::vector<std::size_t> polls = std::exchange(history.polls_for_anyone, {});
+  std::vector<Need> needs;
+  if (operations_.size() != 1 ||
+      add_needs(operations_[0], into.world_size, needs) != Needs::known || needs.size() != 1) {
+    return;
+  }
+  if (history.latest_call) {
+    into.calls[*history.latest_call].next_receive = needs[0];
+  }
+  // Polls that would have taken any message waited for the first that their call site got.
+  for (const std::size_t index : polls) {
+    if (TickedCall& call = into.calls[index]; call.site == places_.site_at(record.site)) {
+      call.needs = Needs::known;
+      call.first_need = into.needs.size();
+      call.need_count = 1;
+      into.needs.push_back(needs[0]);
+    }
   }
 }
 
@@ -171,10 +192,13 @@ void CallReader::add_call(TickedCall call, Cycles enter, std::span<const Operati
   if (!is_finished && operations.size() == 1 && operations[0].awaits == Awaits::writer) {
     call.needs = Needs::open;  // The write that ends it names the culprit.
   }
+  call.need_count = into.needs.size() - call.first_need;
+  if (call.site != 0 && call.gave_up && call.needs == Needs::open && call.need_count == 0) {
+    history.polls_for_anyone.push_back(into.calls.size());
+  }
   if (call.site == 0 || (is_finished && call.needs == Needs::open)) {
     call.needs = Needs::doubtful;
   }
-  call.need_count = into.needs.size() - call.first_need;
   into.calls.push_back(call);
 }
 

@@ -29,10 +29,12 @@ class CallReader {
     Nanos open_enter_ns = 0;
     Tick open_first_tick = 0;
     std::optional<std::size_t> latest_call;  ///< in this observation
+    std::vector<std::size_t> polls_for_anyone;  ///< the same, since the last receive
   };
 
   void read_log(Observation& into);
   void add_logged(const segment::CallRecord& record, Observation& into);
+  void add_next_receive(const segment::CallRecord& record, Observation& into);
   void add_call(TickedCall call, Cycles enter, std::span<const segment::Operation> operations,
                 Observation& into);
   [[nodiscard]] TickedCall::Needs add_needs(const segment::Operation& operation,

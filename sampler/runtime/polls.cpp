@@ -53,8 +53,9 @@ void log_failed_run(ThreadSlot& thread) {
   }
   std::vector<Operation>& awaited = this_thread.scratch->completed;
   const segment::RequestTable& table = this_rank.segment->requests;
-  if (thread.current.ends_with_any != 0 ||
-      thread.current.request_count > segment::kMaxAwaitedRequests) {
+  if (thread.current.ends_with_any != 0) {
+    awaited.push_back({.awaits = segment::Awaits::anyone});
+  } else if (thread.current.request_count > segment::kMaxAwaitedRequests) {
     awaited.push_back(segment::kUnknownOperation);
   } else {
     for (std::uint32_t index = 0; index < thread.current.request_count; ++index) {

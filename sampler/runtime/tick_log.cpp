@@ -79,9 +79,11 @@ void log_call(ThreadSlot& thread, Cycles exit, CallRecord::Kind kind) {
                         thread.operations.begin() + thread.current.operation_count);
       std::erase_if(operations, [](const Operation& operation) { return !can_wait(operation); });
       push_call(record, operations);
-      thread.wants_next_receive = std::ranges::any_of(operations, [](const Operation& operation) {
-        return operation.role == segment::Role::receive;
-      });
+      if (std::ranges::any_of(operations, [](const Operation& operation) {
+        return operation.role == segment::Role::receive || operation.awaits == Awaits::anyone;
+      })) {
+        thread.wants_next_receive = 1;
+      }
     }
   }
   operations.clear();
@@ -92,6 +94,7 @@ void log_next_receive(ThreadSlot& thread, const Operation& receive) {
   CallRecord record{};
   record.enter = thread.enter;
   record.thread = thread.index;
+  record.site = thread.current.site;
   record.kind = CallRecord::Kind::next_receive;
   push_call(record, {&receive, 1});
 }
