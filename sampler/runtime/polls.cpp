@@ -78,6 +78,7 @@ void end_polling() {
 void start_or_resume_polling(ThreadSlot& thread, std::uint16_t site, Cycles enter) {
   if (thread.phase != Phase::between_polls) {
     note_new_call(thread, site, enter);
+    this_thread.scratch->polled_sites = 0;
     return;
   }
   if (static_cast<std::int64_t>(thread.polled_until - thread.enter) > 4 * kWorkCycles) {
@@ -87,11 +88,21 @@ void start_or_resume_polling(ThreadSlot& thread, std::uint16_t site, Cycles ente
     if (is_interruption(thread, enter)) {
       this_thread.scratch->polling_steadily_since = enter;
       charge(thread, site, enter - thread.polled_until);
+      poll_from_other_site(thread, site, enter);
       return;
     }
   }
   log_failed_run(thread);
   thread.enter = enter;
+}
+
+void poll_from_other_site(ThreadSlot& thread, std::uint16_t site, Cycles enter) {
+  std::uint64_t& sites = this_thread.scratch->polled_sites;
+  sites |= std::uint64_t{1} << (thread.current.site % 64U);
+  if ((sites >> (site % 64U) & 1U) == 0) {
+    log_failed_run(thread);
+    thread.enter = enter;
+  }
 }
 
 Cycles time_poll(ThreadSlot& thread, segment::SiteTotals& totals, Cycles enter) {

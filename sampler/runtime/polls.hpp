@@ -15,6 +15,9 @@ void end_polling();
 /// For a poll that does not follow closely on a failed one.
 void start_or_resume_polling(ThreadSlot& thread, std::uint16_t site, Cycles enter);
 
+/// A loop may poll from several sites. A site that is new to it starts another wait.
+void poll_from_other_site(ThreadSlot& thread, std::uint16_t site, Cycles enter);
+
 /// Times a failed poll, and returns its duration.
 Cycles time_poll(ThreadSlot& thread, segment::SiteTotals& totals, Cycles enter);
 
@@ -25,6 +28,9 @@ class Poll : public Call {
     const auto gap = static_cast<std::int64_t>(enter() - thread().polled_until);
     if (thread().phase == Phase::between_polls && gap < kWorkCycles) [[likely]] {
       charge(thread(), site(), gap);
+      if (thread().current.site != site()) [[unlikely]] {
+        poll_from_other_site(thread(), site(), enter());
+      }
     } else {
       start_or_resume_polling(thread(), site(), enter());
     }

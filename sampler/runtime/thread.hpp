@@ -27,6 +27,7 @@ struct Scratch {
   std::uint64_t next_tick = 0;
   bool checks_before_tick = false;  ///< the next tick is so far off that the level may change first
   Cycles polling_steadily_since = 0;
+  std::uint64_t polled_sites = 0;  ///< a bit for each site in the run of polls, modulo 64
   CpuReading cpu_reading;
   std::vector<Operation> completed;  ///< by the current call, if it is going to be logged
   std::vector<std::uint64_t> request_handles;
