@@ -36,8 +36,9 @@ std::string name_cell(std::string_view text) {
 }  // namespace
 
 Table function_table(const Analysis& analysis, std::size_t rows) {
-  Table table({"Function (sampled, per rank)", "min", "mean", "max", "max on", "critical path",
-               "IPC", "causes waiting"});
+  Table table({analysis.threads ? "Function (sampled, a rank's threads summed)"
+                                : "Function (sampled, per rank)",
+               "min", "mean", "max", "max on", "critical path", "IPC", "causes waiting"});
   const std::vector<CauseSummary>& causes = analysis.blame.causes;
   for (const FunctionSummary& function : first_of(analysis.functions, rows)) {
     const Range& seconds = function.self_seconds;
