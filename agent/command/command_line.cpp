@@ -119,6 +119,8 @@ class RunOptions {
     app_.add_flag("--check", check_, "Run the dearer checks for MPI mistakes too");
     app_.add_flag("--kill-on-deadlock", kill_on_deadlock_,
                   "End a job that is proven deadlocked, with status 35");
+    add("--rank-program", "NAME", *plan_.mutable_rank_program(),
+        "Profile processes of this name as ranks, though they never call MPI_Init");
     add("--runtime-table", "FILE", *plan_.mutable_runtime_table(),
         "Which functions of runtimes mean waiting (default: the installed table)")
         ->check(CLI::ExistingFile.description(""));

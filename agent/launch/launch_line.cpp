@@ -17,6 +17,8 @@ const OptionNames kParameters{"mca", "gmca", "prtemca"};
 const OptionNames kConnections{"prefix",         "launcher",     "launcher-exec", "bootstrap",
                                "bootstrap-exec", "launch-agent", "iface",         "localhost"};
 const OptionNames kConnectionFlags{"allow-run-as-root", "noprefix"};
+const OptionNames kProgramPrefixes{"chrt",    "env",    "hwloc-bind", "nice",
+                                   "numactl", "stdbuf", "taskset",    "time"};
 const OptionNames kContainerRuntimes{"apptainer", "singularity", "shifter",    "ch-run", "enroot",
                                      "sarus",     "podman",      "podman-hpc", "docker"};
 const OptionNames kContainerOptions{"container", "container-image", "container-name"};
@@ -103,6 +105,9 @@ LaunchLine read_launch_line(Launcher launcher, const Words& words) {
     Words option{*word++};
     if (is_in_program) {
       is_in_program = option.front() != ":";
+      if (kProgramPrefixes.contains(line.program) && find_program(option.front())) {
+        line.program = std::filesystem::path(option.front()).filename();
+      }
     } else if (option.front().starts_with('-')) {
       if (const auto equals = option.front().find('='); equals != std::string::npos) {
         option = {option.front().substr(0, equals), option.front().substr(equals + 1)};

@@ -149,6 +149,7 @@ Command with_sampler(const LaunchLine& line, const Plan& plan, const Environment
       {environment::kOutput, plan.totals_folder()},
       {environment::kSampleRate, fmt::to_string(plan.job().sample_rate_hz())},
       {environment::kCounters, fmt::to_string(fmt::join(plan.job().counters(), ","))},
+      {environment::kRankProgram, plan.rank_program()},
       {environment::kCheck, plan.check() ? "1" : "0"}};
   Command command{line.words, environment};
   Words names;

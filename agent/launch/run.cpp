@@ -87,8 +87,8 @@ void explain_missing_result(const Plan& plan) {
     return;
   }
   tell(
-      "there is no report, as no rank was seen: the program is static, never calls MPI_Init, or "
-      "runs where the sampler cannot be loaded" +
+      "there is no report, as no rank was seen: the program is static, never calls MPI_Init (see "
+      "--rank-program), or runs where the sampler cannot be loaded" +
       (exists(log, ignored) ? "; or else the agents failed, see " + log.string() : ""));
 }
 

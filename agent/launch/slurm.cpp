@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <map>
+#include <thread>
 #include <utility>
 
 #include "agent/system/process.hpp"
@@ -116,6 +117,12 @@ Words mpi_plugins(const Environment& environment) {
 
 std::string describe_ending(const std::string& job, const Environment& environment) {
   Record record = show("job", job, environment);
+  // This state hides the cause until all is cleaned up, which waits for us if we are on a node.
+  const bool is_on_node = !variable("SLURMD_NODENAME").empty();
+  for (int look = 0; !is_on_node && look < 5 && record["JobState"] == "COMPLETING"; ++look) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    record = show("job", job, environment);
+  }
   const std::string& state = record["JobState"];
   if (state == "TIMEOUT" || record["Reason"] == "TimeLimit") {
     return "Slurm ended it at its time limit.";
@@ -124,7 +131,10 @@ std::string describe_ending(const std::string& job, const Environment& environme
       state == "OUT_OF_MEMORY" || state == "DEADLINE") {
     return fmt::format("Slurm ended it, with the state {}.", state);
   }
-  return "";
+  // The job of a lone srun completes whenever its step does, but a script's outlasts its steps.
+  const bool is_in_script = allocation() && variable("SLURM_STEP_ID").empty();
+  return state == "COMPLETING" && is_in_script ? "Slurm ended it: it was cancelled or preempted."
+                                               : "";
 }
 
 }  // namespace laggard::slurm

@@ -26,7 +26,8 @@ AgentOptions options_of(const Plan& plan) {
           .targets_group = plan.targets_group(),
           .runtime_table = plan.runtime_table(),
           .kill_on_deadlock = plan.kill_on_deadlock(),
-          .fan_out = plan.fan_out()};
+          .fan_out = plan.fan_out(),
+          .memory_limit_mb = plan.agent_memory_mb()};
 }
 
 bool has_outlived_launcher(const Plan& plan, const StopWatcher& watcher) {

@@ -21,6 +21,7 @@ struct AgentOptions {
   std::filesystem::path runtime_table;
   bool kill_on_deadlock = false;
   int fan_out = 16;
+  long memory_limit_mb = 400;
 };
 
 /// Serves one node until the job's ranks are gone, or until `stop` is set on this agent or on one

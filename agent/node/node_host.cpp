@@ -56,6 +56,10 @@ void NodeHost::instruct_ranks(const ClockFit& clock, unsigned level, Nanos from)
 }
 
 std::span<const Observation> NodeHost::read_ranks(bool want_detail) {
+  if (rusage usage{};
+      getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss / 1024 >= options_.memory_limit_mb) {
+    reader_.shed_detail();
+  }
   reader_.discover();
   reader_.read(want_detail);
   return reader_.observations();

@@ -1,3 +1,4 @@
 laggard_test(launch_cluster_tests cluster CONCURRENT laggard_test_support)
 set_target_properties(launch_cluster_tests PROPERTIES UNITY_BUILD ON)
+target_compile_options(launch_cluster_tests PRIVATE -O0)
 add_dependencies(launch_cluster_tests launch_programs)

@@ -36,7 +36,17 @@ class SlurmEnding : public OnCluster {
 };
 
 TEST_F(SlurmEnding, Scancel) {
-  expect_batch_job_to_be_ended_by({"scancel", "1"}, "CANCELLED");
+  expect_batch_job_to_be_ended_by({"scancel", "1"}, "cancelled");
+}
+
+TEST_F(SlurmEnding, ScancelOfAJobFromTheLoginNode) {
+  boot(2);
+  start(profiled(join({srun(2, 2), pausing()})));
+  ASSERT_TRUE(await_pause(2)) << job_->err();
+  as_root({"scancel", "1"});
+  const Outcome outcome = job_->wait();
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_EQ(count_allreduces(json_report(result_)), 6) << outcome;
 }
 
 // Slurm looks at time limits every 30 s.
@@ -46,13 +56,17 @@ TEST_F(SlurmEnding, TimeLimit) {
 
 TEST_F(SlurmEnding, CrashOnAnotherNode) {
   boot(2);
-  expect_crash_of("1", profiled(join({srun(2, 2), pausing({"crash", "1", "nap", "60000"})})));
+  expect_crash_of(
+      "1", profiled(join(
+               {srun(2, 2), {"--kill-on-bad-exit"}, pausing({"crash", "1", "nap", "60000"})})));
 }
 
 TEST_F(SlurmEnding, CrashOfTheTaskThatStartedTheAgents) {
   boot(2);
-  expect_crash_of("0",
-                  join({salloc(), srun(2, 2), profiled(pausing({"crash", "0", "nap", "60000"}))}));
+  expect_crash_of("0", join({salloc(),
+                             srun(2, 2),
+                             {"--kill-on-bad-exit"},
+                             profiled(pausing({"crash", "0", "nap", "60000"}))}));
 }
 
 /// Four ranks on four nodes, of which the third node's is rank 2.

@@ -1,3 +1,4 @@
 laggard_test(launch_tests integration CONCURRENT laggard_test_support)
 set_target_properties(launch_tests PROPERTIES UNITY_BUILD ON)
+target_compile_options(launch_tests PRIVATE -O0)
 add_dependencies(launch_tests launch_programs man_page)

@@ -139,6 +139,12 @@ TEST_P(OwnFailure, StoppedAgentIsWokenAtTheEnd) {
   EXPECT_THAT(outcome.err, testing::Not(HasSubstr("missing")));
 }
 
+TEST_P(OwnFailure, AgentAtItsMemoryLimitKeepsExactTotals) {
+  const auto job = profile(on_two_ranks({"steps", "20"}, GetParam()), {"--agent-memory", "1"});
+  ASSERT_EQ(count_allreduces(job.report), 40) << job.outcome;
+  EXPECT_THAT(job.report.at("notices").dump(), HasSubstr("memory limit"));
+}
+
 TEST_P(OwnFailure, PortInUse) {
   const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   sockaddr_in address{

@@ -61,6 +61,13 @@ TEST_F(Installed, CompletesCommandsOptionsAndFormats) {
   EXPECT_EQ(complete({"report", "--format", "j"}), "json\n");
 }
 
+TEST_F(Installed, ModulefilePutsTheCommandOnThePath) {
+  const Outcome outcome =
+      run({"sh", "-c", "eval \"$(modulecmd sh load laggard)\"; command -v laggard"},
+          {.environment = {{"MODULEPATH", prefix_ / "share/laggard/modulefiles"}}});
+  EXPECT_EQ(outcome.out, command_ + "\n") << outcome;
+}
+
 TEST_F(Installed, DoctorFindsWhatIsBroken) {
   EXPECT_THAT(run_doctor().out, testing::ContainsRegex("ok +installation"));
   create_directories(prefix_ / "etc/laggard");

@@ -1,4 +1,5 @@
 laggard_mpi_program(scripted scripted.c)
+laggard_mpi_program(churn churn.c)
 
 add_executable(signal_counter signal_counter.c)
 add_executable(signal_counter-static signal_counter.c)

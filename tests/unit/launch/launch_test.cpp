@@ -67,6 +67,12 @@ TEST(ConnectionOptions, LeaveOutWhatTunesTheJob) {
   EXPECT_EQ(connection_options(line), words_in("--prefix /p --mca plm_rsh_agent r"));
 }
 
+TEST(ReadLaunchLine, NamesTheProgramBehindItsPrefixes) {
+  EXPECT_EQ(
+      read_launch_line(Launcher::kSrun, words_in("srun env A=1 nice -n 5 true false")).program,
+      "true");
+}
+
 TEST(StartsContainer, KnowsSlurmsOptionsFromTheProgramsOwn) {
   const auto starts = [](std::string_view line) {
     return starts_container(read_launch_line(Launcher::kSrun, words_in(line)));
