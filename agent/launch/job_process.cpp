@@ -60,7 +60,7 @@ pid_t fork_or_throw() {
 
 JobProcess::JobProcess(const Words& command, const Environment& environment)
     : signals_(set_of({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGURG,
-                       SIGXCPU, SIGPIPE})) {
+                       SIGXCPU, SIGXFSZ, SIGPIPE})) {
   for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) {
     sigaddset(&signals_, number);
   }

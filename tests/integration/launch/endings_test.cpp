@@ -1,4 +1,5 @@
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <csignal>
@@ -143,6 +144,17 @@ TEST_P(OwnFailure, AgentAtItsMemoryLimitKeepsExactTotals) {
   const auto job = profile(on_two_ranks({"steps", "20"}, GetParam()), {"--agent-memory", "1"});
   ASSERT_EQ(count_allreduces(job.report), 40) << job.outcome;
   EXPECT_THAT(job.report.at("notices").dump(), HasSubstr("memory limit"));
+}
+
+TEST_P(OwnFailure, WriteThatIsCutShortLeavesTheEarlierResult) {
+  ASSERT_NO_FATAL_FAILURE(start({}));
+  const rlimit few_bytes{.rlim_cur = 200, .rlim_max = 200};
+  for (const pid_t pid : {job_->pid(), find("laggard-agent")}) {
+    ASSERT_EQ(prlimit(pid, RLIMIT_FSIZE, &few_bytes, nullptr), 0);
+  }
+  EXPECT_EQ(finish().status, 0);
+  EXPECT_GT(count_allreduces(json_report(result_)), 0);
+  EXPECT_FALSE(exists(result_ / "report.html"));
 }
 
 TEST_P(OwnFailure, PortInUse) {

@@ -32,6 +32,15 @@ TEST_P(EachLibrary, ProgramWithoutLauncherIsProfiled) {
   EXPECT_EQ(count_allreduces(job.report), 3);
 }
 
+TEST_P(EachLibrary, LauncherAndShellsThatInheritThePreloadAreNotMeasured) {
+  const std::string look = "\"$@\"; ! grep /dev/shm/laggard /proc/$$/maps /proc/$PPID/maps";
+  const auto job = profile(
+      join({mpirun(2, GetParam()), {"sh", "-c", look, "-"}, scripted({"steps", "3"}, GetParam())}));
+  EXPECT_EQ(job.outcome.status, 0) << job.outcome;
+  ASSERT_EQ(count_allreduces(job.report), 6);
+  EXPECT_EQ(job.report.at("ranks").size(), 2U);
+}
+
 TEST(Transparency, PinningAndOwnPreloadStay) {
   const Words job =
       join({{"taskset", "-c", "0"}, laggard_run("result", on_two_ranks({"show", "LD_PRELOAD"}))});
