@@ -62,7 +62,7 @@ void Judge::add_rank(RankRecords& records) {
   first_row_[records.rank] = judged_.threads.size();
   for (auto& [thread, row] : rows) {
     row = add_row(records, thread);
-    judged_.threads[row].share = 1.0 / std::max<std::size_t>(records.mpi_threads, rows.size());
+    judged_.threads[row].share = 1.0 / records.mpi_threads;
     mark_gap(records, row);
   }
   for (const TickedCall& call : records.calls) {

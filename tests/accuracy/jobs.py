@@ -114,7 +114,8 @@ def profile(
 @contextmanager
 def cluster(state: Path) -> Iterator[None]:
     serve = [str(CLUSTER), "serve", str(state), str(CLUSTER_NODES)]
-    with subprocess.Popen(serve, stdout=subprocess.DEVNULL) as server:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(serve, stdout=quiet, stderr=quiet) as server:
         try:
             subprocess.run([CLUSTER, "wait", state], check=True)
             yield
