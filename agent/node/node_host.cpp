@@ -1,6 +1,6 @@
 #include "agent/node/node_host.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 

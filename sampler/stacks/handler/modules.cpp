@@ -1,12 +1,12 @@
 #include "sampler/stacks/handler/modules.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "sampler/stacks/handler/loaded_object.hpp"
 #include "sampler/stacks/handler/own_memory.hpp"
 #include "sampler/stacks/handler/state.hpp"
 
@@ -109,17 +109,16 @@ std::uint32_t publish(const LoadedModule& module, const char* name, std::uint64_
 }  // namespace
 
 LoadedModule find_module(std::uint64_t address) {
-  dl_find_object found;
-  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0 ||
-      found.dlfo_link_map == nullptr) {
+  const LoadedObject found = find_loaded_object(address);
+  if (found.end == 0) {
     return {};
   }
-  LoadedModule module{.start = reinterpret_cast<std::uint64_t>(found.dlfo_map_start),
-                      .end = reinterpret_cast<std::uint64_t>(found.dlfo_map_end),
-                      .bias = found.dlfo_link_map->l_addr,
-                      .unwind_table = reinterpret_cast<std::uint64_t>(found.dlfo_eh_frame)};
+  LoadedModule module{.start = found.start,
+                      .end = found.end,
+                      .bias = found.bias,
+                      .unwind_table = found.unwind_table};
   // With the name in it, this tells apart two libraries that were loaded in turn at one address.
-  const char* name = found.dlfo_link_map->l_name;
+  const char* name = found.name;
   const std::uint64_t mapping_hash = hash_text(mix(module.start, module.end), name);
 
   const std::uint32_t count = module_count.load(std::memory_order_relaxed);
