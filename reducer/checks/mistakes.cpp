@@ -79,7 +79,7 @@ Finding local_finding(const Mistake& mistake, const Job& job) {
       job.state() != Job::KILLED) {
     finding.severity = Severity::kNote;
   }
-  if (mistake.count() > mistake.ranks().count()) {
+  if (mistake.count() > mistake.ranks().count() && mistake.kind() != Mistake::WILDCARD_RACE) {
     finding.message += fmt::format(" ({} times)", mistake.count());
   }
   finding.message += mistake.detail().empty() ? "." : ": " + mistake.detail() + ".";

@@ -16,6 +16,7 @@
 #include "sampler/checks/leaks.hpp"
 #include "sampler/checks/messages.hpp"
 #include "sampler/checks/order_log.hpp"
+#include "sampler/checks/remote_access.hpp"
 #include "sampler/checks/reports.hpp"
 #include "sampler/runtime/warning.hpp"
 #include "sampler/segment/environment.hpp"
@@ -190,6 +191,7 @@ void before(const Call& call) {
   }
   check_messages_before(call);
   check_collective(call);
+  check_remote_access(call);
 }
 
 void after(const Call& call, int result) {

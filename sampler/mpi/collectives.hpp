@@ -83,7 +83,7 @@ class Collective {
   void number_and_begin(Volume volume, std::uint8_t awaited_operations) {
     bytes_ = volume.bytes;
     checks::CollectiveLog* const log = collective_logs[channel_.latest.communicator];
-    if (log != nullptr && flow_ != Flow::neighbours && flow_ != Flow::finalize) {
+    if (log != nullptr && flow_ != Flow::neighbours) {
       checks::note_collective(*log, family_, has_root() ? root_ : -1, reduction_,
                               volume.agreed_bytes, caller_at(call_.site()));
     }

@@ -157,7 +157,8 @@ const Expectations kUntidyMistakes = {
      {"^note leaked_communicator 0-2: MPI_Comm_dup in leaks .mistakes.c:[0-9]+",
       "^note leaked_type 0-2: MPI_Type_commit in leaks",
       "^note leaked_request 0-2: MPI_Send_init in leaks",
-      "^note leaked_window 0-2: MPI_Win_allocate in leaks"}}};
+      "^note leaked_window 0-2: MPI_Win_allocate in leaks"}},
+    {"extra_collective", {"^error collective_mismatch 2:.*On ranks 0-1: MPI_Finalize"}}};
 
 const Expectations kDearMistakes = {
     {"other_type", {"^error collective_mismatch 2:.* the datatype .*MPI_FLOAT"}},
@@ -165,14 +166,18 @@ const Expectations kDearMistakes = {
     {"overlap", {"^error overlapping_buffers 2: MPI_Irecv in overlap"}},
     {"changed_buffer", {"^error buffer_changed 2: MPI_Isend in changed_buffer"}},
     {"other_message_type", {"^error type_mismatch 0,2:.* as MPI_FLOAT .* as MPI_INT"}},
+    {"two_threads_at_once", {"^error thread_level 2: MPI_Barrier.*MPI_THREAD_SERIALIZED"}},
     {"returned_error",
      {"^error invalid_argument 2:.*tag -5", "^note rejected_call 2: MPI_Send.*tag=-5"}}};
+
+const Expectations kDearFatalMistakes = {
+    {"oversized_put", {"^error invalid_argument 2: MPI_Put.*moves 8 bytes into 4"}}};
 
 const Expectations kFatalMistakes = {
     {"open_receive", {"^error unmatched_receive 2: MPI_Irecv in open_receive.*rank 0, tag 5"}},
     {"truncation", {"^error truncation 2: MPI_Recv in receive_words.*count=2"}},
     {"bad_rank", {"^error rejected_call 2: MPI_Send in send_words .mistakes.c:.*dest=99, tag=5"}},
-    {"bad_target", {"^error rejected_call 2: MPI_Put in bad_target.*target_rank=99"}},
+    {"bad_target", {"^error rejected_call 2: MPI_Put in put_words.*target_rank=99"}},
     {"after_finalize", {"^error call_outside_mpi 2: MPI_Comm_rank in main.*after MPI_Finalize"}}};
 
 TEST(Mistakes, AreFoundByDefault) {
@@ -185,8 +190,9 @@ TEST(Mistakes, AreFoundByDefault) {
 
 TEST(Mistakes, DearerOnesAreFoundOnRequest) {
   on_each_library([](const std::string& flavour) {
-    expect_findings(play(flavour, "faulty", scenarios_of(kDearMistakes), {"--check"}),
-                    kDearMistakes);
+    for (const Expectations& mistakes : {kDearMistakes, kDearFatalMistakes}) {
+      expect_findings(play(flavour, "faulty", scenarios_of(mistakes), {"--check"}), mistakes);
+    }
   });
 }
 
@@ -200,6 +206,13 @@ TEST(Mistakes, AreStoredThoughMpiAborts) {
   });
 }
 
+TEST(Mistakes, ACallBeforeInitIsNamed) {
+  on_each_library([](const std::string& flavour) {
+    EXPECT_THAT(play(flavour, "faulty", {"before_init"}).outcome.err,
+                HasSubstr("laggard: MPI_Comm_rank was called before MPI_Init."));
+  });
+}
+
 TEST(Mistakes, NoneIsFoundInTheCorrectForms) {
   on_each_library([](const std::string& flavour) {
     const ProfiledRun job = play(flavour, "correct",
@@ -207,6 +220,7 @@ TEST(Mistakes, NoneIsFoundInTheCorrectForms) {
                                        scenarios_of(kDefaultMistakes),
                                        scenarios_of(kUntidyMistakes),
                                        scenarios_of(kFatalMistakes),
+                                       scenarios_of(kDearFatalMistakes),
                                        {"handlers", "equivalent_types", "freed_by_receiver"}}),
                                  {"--check"});
     EXPECT_EQ(job.outcome.status, 0) << job.outcome;

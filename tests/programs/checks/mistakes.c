@@ -58,6 +58,12 @@ static void late_mismatch(void) {
   }
 }
 
+static void extra_collective(void) {
+  if (errs()) {
+    MPI_Bcast(words, 0, MPI_INT, 0, MPI_COMM_WORLD);
+  }
+}
+
 static void other_type(void) {
   MPI_Bcast(words, 1, errs() ? MPI_FLOAT : MPI_INT, 0, team);
 }
@@ -119,11 +125,31 @@ static void* call_from_thread(void* unused) {
   return unused;
 }
 
+static void run_thread(void) {
+  pthread_t thread = 0;
+  pthread_create(&thread, NULL, call_from_thread, NULL);
+  pthread_join(thread, NULL);
+}
+
+static int run_thread_inside_call(MPI_Comm communicator, int key, void* value, void* state) {
+  (void)communicator, (void)key, (void)value, (void)state;
+  run_thread();
+  return MPI_SUCCESS;
+}
+
+static void two_threads_at_once(void) {
+  if (errs()) {
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, run_thread_inside_call, &key, NULL);
+    MPI_Comm_set_attr(team, key, NULL);
+  } else {
+    run_thread();
+  }
+}
+
 static void second_thread(void) {
   if (errs()) {
-    pthread_t thread = 0;
-    pthread_create(&thread, NULL, call_from_thread, NULL);
-    pthread_join(thread, NULL);
+    run_thread();
   } else {
     call_from_thread(NULL);
   }
@@ -141,14 +167,22 @@ static void bad_rank(void) {
   send_words(1, errs() ? 99 : MPI_PROC_NULL);
 }
 
-static void bad_target(void) {
+static void put_words(int count, int target) {
   MPI_Win window = MPI_WIN_NULL;
   void* base = NULL;
   MPI_Win_allocate(sizeof words, 1, MPI_INFO_NULL, team, &base, &window);
   MPI_Win_fence(0, window);
-  MPI_Put(words, 1, MPI_INT, errs() ? 99 : rank, 0, 1, MPI_INT, window);
+  MPI_Put(words, count, MPI_INT, target, 0, 1, MPI_INT, window);
   MPI_Win_fence(0, window);
   MPI_Win_free(&window);
+}
+
+static void bad_target(void) {
+  put_words(1, errs() ? 99 : rank);
+}
+
+static void oversized_put(void) {
+  put_words(errs() ? 2 : 1, rank);
 }
 
 static void returned_error(void) {
@@ -279,6 +313,9 @@ static const struct {
     SCENARIO(equivalent_types),
     SCENARIO(freed_by_receiver),
     SCENARIO(flood),
+    SCENARIO(oversized_put),
+    SCENARIO(extra_collective),
+    SCENARIO(two_threads_at_once),
 };
 
 static void play(const char* name) {
@@ -297,7 +334,14 @@ static void play(const char* name) {
 }
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int level = MPI_THREAD_SINGLE;
+  for (int index = 2; index < argc; ++index) {
+    level = strcmp(argv[index], "two_threads_at_once") == 0 ? MPI_THREAD_SERIALIZED : level;
+    if (strcmp(argv[index], "before_init") == 0) {
+      MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    }
+  }
+  MPI_Init_thread(&argc, &argv, level, &level);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   is_faulty = strcmp(argv[1], "faulty") == 0;
   for (int index = 2; index < argc; ++index) {
