@@ -78,12 +78,16 @@ void announce(const Plan& plan) {
   }
 }
 
-void explain_missing_result(const Plan& plan) {
+void explain_missing_result(const Plan& plan, const JobExit& exit) {
   const fs::path log = fs::path(plan.output()) / "agents.log";
   std::error_code ignored;
   if (!is_directory(fs::path(plan.output()), ignored) ||
       fs::space(plan.output(), ignored).available == 0) {
     tell("there is no report, as the result folder is gone or its disk is full");
+    return;
+  }
+  if (exit.status != 0) {
+    tell("there is no report, as the job failed before any rank was seen");
     return;
   }
   tell(
@@ -108,7 +112,7 @@ enum class IfNoResult { kExplain, kStaySilent };
     if (has_result(plan.output())) {
       conclude(plan, exit);
     } else if (if_no_result == IfNoResult::kExplain) {
-      explain_missing_result(plan);
+      explain_missing_result(plan, exit);
     }
   } catch (const std::exception& error) {
     tell(fmt::format("there is no report: {}", error.what()));
@@ -182,7 +186,7 @@ JobExit wait_with_agents(JobProcess& job, Plan& plan, const LaunchLine& line,
   remove_segments(plan.run_id());
   remove_totals_folder(plan);
   if (!is_taken(folder)) {
-    explain_missing_result(plan);
+    explain_missing_result(plan, exit);
   }
   exit_like(exit);
 }
