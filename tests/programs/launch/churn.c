@@ -1,4 +1,4 @@
-// Mostly sleeps for the given number of seconds, and keeps doing what could make a profiler's
+// churn SECONDS [MILLISECONDS A STEP]: mostly sleeps, and keeps doing what could make a profiler's
 // tables grow: each step has a new tag, a new communicator and a new thread.
 #include <mpi.h>
 #include <pthread.h>
@@ -25,7 +25,7 @@ int main(int count, char** words) {
     pthread_t thread;
     pthread_create(&thread, NULL, compute, NULL);
     pthread_join(thread, NULL);
-    usleep(500000);
+    usleep(1000 * (count > 2 ? atoi(words[2]) : 500));
 
     MPI_Comm copy;
     MPI_Comm_dup(MPI_COMM_WORLD, &copy);
