@@ -80,7 +80,8 @@ def action_lines(call: Call) -> list[str]:
     lines = [f"{action} action({', '.join(filter(None, ['origin', arguments[:-1]]))});"]
     if "volume" in call.clauses:
         lines.append("[[maybe_unused]] const Communicator& team = action.team();")
-        lines.append(f"action.begin(action.has_volume() ? ({call.clauses['volume']}) : Volume{{}});")
+        volume = call.clauses["volume"]
+        lines.append(f"action.begin(action.has_volume() ? ({volume}) : Volume{{}});")
     if STATUS.search(arguments):
         passed = STATUS.sub(", action.status()", passed)
     return lines + [f"const int result = next({passed});", "action.finish(result);"]

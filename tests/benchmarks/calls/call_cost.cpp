@@ -1,5 +1,5 @@
 // Times short batches of MPI calls by four routes in turn, on one rank or two: call_cost [BATCHES]
-// For each pattern and route it prints "batches", their names, and each batch's ns per call.
+// For each pattern and route it prints "batches|PATTERN|ROUTE|" and each batch's ns per call.
 
 #include <chrono>
 #include <cstdio>
@@ -14,6 +14,12 @@ namespace {
 
 constexpr int kCallsPerBatch = 2000;
 constexpr int kIdleTag = 1;
+
+#ifdef OPEN_MPI
+constexpr bool kBuffersSendsToSelf = true;
+#else
+constexpr bool kBuffersSendsToSelf = false;
+#endif
 
 int own_rank = 0;
 int peer = 0;
@@ -93,6 +99,7 @@ class Benchmark {
     for (std::size_t route = 0; route < kRoutes.size() && own_rank == 0; ++route) {
       std::printf("batches|%s|%s|%s\n", name, kRoutes[route], times[route].c_str());
     }
+    std::fflush(stdout);  // A tool may crash in the next pattern.
   }
 
  private:
@@ -131,13 +138,18 @@ void run(int batches) {
 
   Benchmark benchmark(handles, batches);
   benchmark.measure("Allreduce", [](auto& route) { return allreduce(route, 1); });
-  benchmark.measure("Send, Recv", [](auto& route) { return ping_pong(route, 1); });
+  const bool can_ping_pong = ranks == 2 || kBuffersSendsToSelf;
+  if (can_ping_pong) {
+    benchmark.measure("Send, Recv", [](auto& route) { return ping_pong(route, 1); });
+  }
   benchmark.measure("Irecv, Isend, Waitall", [](auto& route) { return exchange(route, 1); });
   benchmark.measure("Failed Test", [](auto& route) { return failed_test(route, 1); });
   benchmark.measure("Allreduce; 1,000 communicators",
                     [](auto& route) { return allreduce(route, kMany); });
-  benchmark.measure("Send, Recv; 1,000 communicators",
-                    [](auto& route) { return ping_pong(route, kMany); });
+  if (can_ping_pong) {
+    benchmark.measure("Send, Recv; 1,000 communicators",
+                      [](auto& route) { return ping_pong(route, kMany); });
+  }
   benchmark.measure("Irecv, Isend, Waitall; 1,000 requests",
                     [](auto& route) { return exchange(route, kMany); });
   benchmark.measure("Failed Test; 1,000 requests",

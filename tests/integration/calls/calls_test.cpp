@@ -261,7 +261,10 @@ TEST(CallsOnOneLibrary, AgentReportsOnRanksThatScribbleOnTheirSegments) {
         profile(join({mpirun(2, flavour), program_words}), {"--interval", "0.1"});
     ASSERT_TRUE(job.report.is_object()) << "seed " << seed << job.outcome;
     EXPECT_EQ(job.report["job"]["nodes_reporting"], 1) << "seed " << seed << job.outcome;
-    EXPECT_THAT(job.outcome.err, Not(HasSubstr("agent"))) << "seed " << seed;
+    ASSERT_EQ(job.report["ranks"].size(), 2) << "seed " << seed << job.outcome;
+    for (const nlohmann::json& rank : job.report["ranks"]) {  // The agent lived to see them end.
+      EXPECT_NE(rank["state"], "running") << "seed " << seed << job.outcome;
+    }
   }
 }
 
