@@ -61,9 +61,11 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 }
 
 void expect_no_segment_left(const std::string& output) {
-  const std::size_t label = output.find("run ");
-  ASSERT_NE(label, std::string::npos) << output;
-  const std::string run_id = output.substr(label + 4, output.find('\n', label) - label - 4);
+  const std::size_t place = output.find("run-id ");
+  ASSERT_NE(place, std::string::npos) << output;
+  std::string label;
+  std::string run_id;
+  std::istringstream(output.substr(place)) >> label >> run_id;
   for (const auto& entry : std::filesystem::directory_iterator("/dev/shm")) {
     EXPECT_THAT(entry.path().string(), Not(HasSubstr(run_id)));
   }
@@ -72,11 +74,11 @@ void expect_no_segment_left(const std::string& output) {
 void expect_exact_counts(const ProfiledRun& job) {
   ASSERT_EQ(job.outcome.status, 0) << job.outcome;
   ASSERT_TRUE(job.report.is_object()) << job.outcome;
-  const Tallies truth = kept_by_program(job.outcome.out);
+  const Tallies truth = kept_by_program(job.outcome.err);
   ASSERT_FALSE(truth.empty());
   EXPECT_THAT(tallies_in(job.report["mpi"]), testing::ContainerEq(truth));
   EXPECT_THAT(tallies_in(job.report["sites"]), testing::ContainerEq(truth));
-  expect_no_segment_left(job.outcome.out);
+  expect_no_segment_left(job.outcome.err);
 }
 
 std::vector<std::string> notices_of(const ProfiledRun& job) {
@@ -95,8 +97,8 @@ class Calls : public testing::TestWithParam<std::string> {
     const std::string command = "LD_PRELOAD=" + preload + " exec " + built("calls") + " all";
     const ProfiledRun job = profile(launch(2, {"sh", "-c", command}));
     expect_exact_counts(job);
-    Tallies truth = kept_by_program(job.outcome.out);
-    EXPECT_THAT(job.outcome.out, HasSubstr("tool saw " + std::to_string(truth["MPI_Send"].count) +
+    Tallies truth = kept_by_program(job.outcome.err);
+    EXPECT_THAT(job.outcome.err, HasSubstr("tool saw " + std::to_string(truth["MPI_Send"].count) +
                                            " sends, " + std::to_string(truth["MPI_Barrier"].count) +
                                            " barriers, for another tool"));
     EXPECT_THAT(tallies_in(job.report["sites"], "MPI_"), testing::IsEmpty());
@@ -162,7 +164,7 @@ TEST_P(Calls, AreSavedByTheRanksWhenNoAgentComes) {
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(read_file(folder / "rank-0.totals"), HasSubstr("MPI_Ssend"));
   EXPECT_THAT(read_file(folder / "rank-1.totals"), HasSubstr("MPI_Ssend"));
-  expect_no_segment_left(outcome.out);
+  expect_no_segment_left(outcome.err);
 }
 
 TEST_P(Calls, OfSeveralProgramsEndEvenIfOneIsNotPreloaded) {
@@ -198,7 +200,7 @@ TEST(CallsOnOneLibrary, InASessionAreCountedWithoutMpiInit) {
   const ProfiledRun job =
       profile(join({mpirun(2, "mpich"), {program("calls", "mpich"), "session"}}));
   ASSERT_EQ(job.outcome.status, 0) << job.outcome;
-  EXPECT_EQ(tallies_in(job.report["sites"]), kept_by_program(job.outcome.out));
+  EXPECT_EQ(tallies_in(job.report["sites"]), kept_by_program(job.outcome.err));
   EXPECT_EQ(job.report["job"]["state"], "completed");
 }
 
@@ -246,7 +248,7 @@ TEST(CallsOnOneLibrary, RunUnharmedWhenSharedMemoryIsFull) {
                           {program("calls"), "all"}});
   const Outcome outcome = run(join({small_shm, laggard_run(folder / "result", job)}));
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_EQ(kept_by_program(outcome.out)["MPI_Finalize"].count, 2);
+  EXPECT_EQ(kept_by_program(outcome.err)["MPI_Finalize"].count, 2);
   EXPECT_EQ(occurrences(outcome.err, "cannot create shared memory"), 1) << outcome;
 }
 

@@ -34,8 +34,7 @@ int MPI_Pcontrol(const int level, ...) {
 /// Not exported, so the sampler cannot tell from its name whose call this is.
 __attribute__((noinline)) static void report(MPI_Comm world, MPI_Datatype type, MPI_Op sum) {
   PMPI_Allreduce(MPI_IN_PLACE, counts, 2, type, sum, world);
-  printf("tool saw %d sends, %d barriers, %s\n", counts[0], counts[1], label);
-  fflush(stdout);
+  fprintf(stderr, "tool saw %d sends, %d barriers, %s\n", counts[0], counts[1], label);
 }
 
 int MPI_Finalize(void) {

@@ -28,15 +28,14 @@ void tally(const char* call, long long bytes) {
 }
 
 void print_tally(void) {
-  // One write for all keeps the ranks' lines whole.
+  // One write to a pipe keeps the ranks' lines whole; standard output may be a terminal.
   static char text[16384];
-  int length = sprintf(text, "run %s\n", getenv("LAGGARD_RUN_ID"));
+  int length = sprintf(text, "run-id %s\n", getenv("LAGGARD_RUN_ID"));
   for (int row = 0; rows[row].call != NULL; ++row) {
     length += sprintf(text + length, "tally %s %lld %lld\n", rows[row].call, rows[row].count,
                       rows[row].bytes);
   }
-  fwrite(text, 1, length, stdout);
-  fflush(stdout);
+  fwrite(text, 1, length, stderr);
 }
 
 void require_at(bool holds, const char* text, const char* file, int line) {

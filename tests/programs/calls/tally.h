@@ -9,7 +9,7 @@ extern int own_rank;
 extern int peer;  // the other of two ranks
 
 void tally(const char* call, long long bytes);
-/// Prints "tally CALL COUNT BYTES" for each call.
+/// Prints "tally CALL COUNT BYTES" for each call, to standard error.
 void print_tally(void);
 void require_at(bool holds, const char* text, const char* file, int line);
 
