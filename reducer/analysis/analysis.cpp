@@ -10,6 +10,7 @@
 #include "reducer/analysis/tables.hpp"
 #include "reducer/checks/checks.hpp"
 #include "reducer/model/spread.hpp"
+#include "reducer/threads/runtime_analysis.hpp"
 
 namespace laggard {
 namespace {
@@ -65,6 +66,22 @@ bool was_ended_in_deadlock(const Finding& death, const std::vector<Finding>& che
          });
 }
 
+// Totals over the run name a function only where the waits in MPI have not, and then say more than
+// that one rank is busier.
+void add_runtime_findings(const ProfileIndex& index, std::vector<Finding>& findings) {
+  for (Finding& added : runtime_findings(index)) {
+    const auto same_with = [&added](FunctionId function) {
+      return [&added, function](const Finding& known) {
+        return known.kind == added.kind && known.function == function;
+      };
+    };
+    if (std::ranges::none_of(findings, same_with(added.function))) {
+      std::erase_if(findings, same_with(0));
+      findings.push_back(std::move(added));
+    }
+  }
+}
+
 std::vector<Finding> list_findings(const ProfileIndex& index, const Analysis& analysis) {
   std::vector<Finding> findings = find_check_findings(index);
   if (const std::optional<Finding> death = find_first_death(index, analysis);
@@ -77,6 +94,7 @@ std::vector<Finding> list_findings(const ProfileIndex& index, const Analysis& an
   append(findings, find_imbalance(index, analysis, hardware));
   append(findings, find_overheads(analysis));
   append(findings, thread_findings(index));
+  add_runtime_findings(index, findings);
   if (std::ranges::count(findings, "thread_pinning", &Finding::kind) > 0) {
     std::erase_if(findings, [](const Finding& effect) { return effect.kind == "cpu_contention"; });
   }

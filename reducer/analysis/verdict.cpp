@@ -88,6 +88,10 @@ std::string headline_with_loss(const Analysis& analysis, const Finding& largest)
         core_share(analysis, std::max(largest.cost_seconds, share * time.useful_seconds.sum)),
         core_share(analysis, time.mpi_seconds));
   }
+  if (time.runtime_seconds > time.waits.total) {
+    return fmt::format("{} of this job's core time goes to waiting and transfer outside MPI.",
+                       core_share(analysis, time.runtime_seconds));
+  }
   if (!analysis.job.waits_measured) {
     return fmt::format("{} of this job's core time is spent in MPI.",
                        core_share(analysis, time.mpi_seconds));

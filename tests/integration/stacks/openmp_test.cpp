@@ -8,10 +8,11 @@
 namespace laggard::test {
 namespace {
 
-/// Waiting threads spin, so that all is CPU time and comes out alike on a loaded machine.
+/// Waiting threads spin without yielding, so that all is CPU time even on a loaded machine.
 SampledRun run_threads(const std::string& program, const std::string& scenario) {
-  return SampledRun({program, scenario, "0.6"}, {"--sample-rate", "250", "--interval", "0.2"}, 1,
-                    {.environment = {{"OMP_WAIT_POLICY", "active"}, {"STEPS", "10"}}});
+  return SampledRun(
+      {program, scenario, "0.6"}, {"--sample-rate", "250", "--interval", "0.2"}, 1,
+      {.environment = {{"OMP_WAIT_POLICY", "active"}, {"KMP_USE_YIELD", "0"}, {"STEPS", "10"}}});
 }
 
 /// The function of the costliest such row.

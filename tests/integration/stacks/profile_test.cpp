@@ -151,6 +151,13 @@ INSTANTIATE_TEST_SUITE_P(Programs, UnseenProgram,
                          testing::Values("may_reach_mpi", "linked_statically"),
                          [](const auto& program) { return std::string(program.param); });
 
+TEST(NamedRankProgram, IsProfiledThoughAScriptStartsItAndItCouldReachMpi) {
+  const SampledRun run({"sh", "-c", R"("$0" 0.3; true)", stacks_program("may_reach_mpi")},
+                       {"--rank-program", "may_reach_mpi"}, 2);
+  EXPECT_EQ(run.profile.totals().ranks(), 2U) << run;
+  EXPECT_GT(run.seconds_on("solve > _upcr_wait$", RUNTIME_SYNC), 0) << run;
+}
+
 TEST(HelperOfARankScript, DoesNotTakeTheRank) {
   const SampledRun run({"sh", "-c", R"("$0" 0.1; "$1" plugins 0.3)", stacks_program("without_mpi"),
                         stacks_program("profiled")});

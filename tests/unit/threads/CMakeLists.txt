@@ -1,1 +1,1 @@
-laggard_test(threads_test unit laggard_threads)
+laggard_test(threads_test unit laggard_analysis laggard_threads)

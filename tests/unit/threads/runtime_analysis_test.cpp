@@ -1,7 +1,6 @@
-#include "reducer/threads/runtime_analysis.hpp"
-
 #include <gtest/gtest.h>
 
+#include "reducer/analysis/analysis.hpp"
 #include "reducer/model/spread.hpp"
 
 namespace laggard {
@@ -13,6 +12,7 @@ std::vector<Finding> findings_of_runtime_job(double first_work, double second_wo
   Profile profile;
   Totals& totals = *profile.mutable_totals();
   totals.set_ranks(2);
+  totals.set_end_ns(to_nanos(10));
   totals.set_runtime_seconds(20 - first_work - second_work);
   FunctionTime& work = *profile.add_function_times();
   work.set_function(id_of_text("solve"));
@@ -25,7 +25,7 @@ std::vector<Finding> findings_of_runtime_job(double first_work, double second_wo
     add_to_spread(*work.mutable_seconds(), rank, seconds);
     add_to_spread(*in_runtime.mutable_seconds(), rank, 10 - seconds);
   }
-  return runtime_findings(ProfileIndex(profile));
+  return analyse(profile).findings;
 }
 
 TEST(RuntimeFindings, BlameWaitingOnTheFunctionThatTakesOneRankLonger) {
@@ -45,7 +45,7 @@ TEST(RuntimeFindings, BlameNoRankForADifferenceWithinNoise) {
 }
 
 TEST(RuntimeFindings, NameRemoteAccessAndGpusOnlyWhenTheyMatter) {
-  EXPECT_EQ(findings_of_runtime_job(4, 10, RUNTIME_REMOTE).at(0).kind, "remote_access");
+  EXPECT_EQ(findings_of_runtime_job(7, 7, RUNTIME_REMOTE).at(0).kind, "remote_access");
   EXPECT_EQ(findings_of_runtime_job(4, 4, GPU_WAIT).at(0).kind, "gpu_wait");
   EXPECT_TRUE(findings_of_runtime_job(9.5, 9.5, GPU_WAIT).empty());
 }
