@@ -19,6 +19,10 @@ set(LAGGARD_LIBEXEC_DIR ${PROJECT_BINARY_DIR}/libexec/laggard)
 set(LAGGARD_SHARE_DIR ${PROJECT_BINARY_DIR}/share/laggard)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
+if(CMAKE_UNITY_BUILD)
+  # GCC takes a source that is included for a header, where file-local member types are a mistake.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
