@@ -71,8 +71,8 @@ def blame(report: Json, function: str, ranks: set[int]) -> list[Figure]:
     named = sorted(ranks_in(causes[0]["ranks"])) if causes else []
     return [
         *(
-            Figure(f"blame on {name}", f"{share:.0%}", f">= {LEAST_BLAME:.0%}", share >= LEAST_BLAME)
-            for name, share in shares.items()
+            Figure(f"blame on {name}", f"{part:.0%}", f">= {LEAST_BLAME:.0%}", part >= LEAST_BLAME)
+            for name, part in shares.items()
         ),
         equal("the cause's ranks", named, sorted(ranks)),
     ]

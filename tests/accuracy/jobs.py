@@ -81,7 +81,8 @@ def profile(
         program = ["sh", "-c", preload, str(folder), str(tracer), *program]
     laggard = str(setting.build / "bin/laggard")
     result = folder / "result"
-    words = on_site(setting, [laggard, "run", "--output", str(result), *launcher(setting), *program])
+    run = [laggard, "run", "--output", str(result)]
+    words = on_site(setting, [*run, *launcher(setting), *program])
     lines = []
     with (
         open(folder / "stderr", "w") as errors,
@@ -112,8 +113,8 @@ def profile(
 
 
 @contextmanager
-def cluster(state: Path) -> Iterator[None]:
-    serve = [str(CLUSTER), "serve", str(state), str(CLUSTER_NODES)]
+def cluster(state: Path, folders: list[Path]) -> Iterator[None]:
+    serve = [str(CLUSTER), "serve", str(state), str(CLUSTER_NODES), *map(str, folders)]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(serve, stdout=quiet, stderr=quiet) as server:
         try:

@@ -18,8 +18,8 @@ Scenario = Callable[[Setting], list[Figure]]
 
 EXACT_EXCHANGES = (
     "late_sender late_receiver wrong_order waitall waitany sendrecv probe wildcard persistent "
-    "polling polling_probe work_between_polls threads barrier allreduce broadcast reduce scan "
-    "nonblocking_collective neighbourhood"
+    "polling polling_probe interrupted_polling work_between_polls threads barrier allreduce "
+    "broadcast reduce scan nonblocking_collective neighbourhood"
 ).split()
 HARD_EXCHANGES = (
     "step_tags tags_out_of_order mixed_wildcards dup_twice idup split create_group "
@@ -52,7 +52,8 @@ def chain(setting: Setting) -> list[Figure]:
 
 
 def long_steps(setting: Setting) -> list[Figure]:
-    return cause("extra_work", ["imbalanced", "allreduce", "step=60"], replace(setting, seconds=120))
+    two_steps = replace(setting, seconds=120)
+    return cause("extra_work", ["imbalanced", "allreduce", "step=60"], two_steps)
 
 
 def fortran_write(setting: Setting) -> list[Figure]:
@@ -63,7 +64,8 @@ def fortran_write(setting: Setting) -> list[Figure]:
 def two_causes(setting: Setting) -> list[Figure]:
     report = profile(setting, waits_program(setting, "two_causes", "allreduce")).report
     first = report["causes"][:2]
-    share = sum(found["caused_wait_seconds"] for found in first) / max(figures.all_caused(report), 1e-9)
+    caused = sum(found["caused_wait_seconds"] for found in first)
+    share = caused / max(figures.all_caused(report), 1e-9)
     expected = [("extra_work", "0"), ("lesser_work", str(setting.ranks - 1))]
     return [
         figures.equal("causes", [(found["function"], found["ranks"]) for found in first], expected),
@@ -89,8 +91,9 @@ def self_timed(setting: Setting) -> list[Figure]:
     calls = {call["call"]: call for call in outcome.report["mpi"]}
     useful = [rank["useful_seconds"] for rank in ranks]
     balance = sum(useful) / len(useful) / max(useful)
+    reported = outcome.report["efficiency"]["load_balance"]
     return [
-        figures.near("load balance", outcome.report["efficiency"]["load_balance"], balance, 1, 0.02),
+        figures.near("load balance", reported, balance, 1, 0.02),
         *(
             figures.equal(f"{call} {field}", calls[call][field], sum(r[table][call] for r in ranks))
             for table, field in (("counts", "count"), ("bytes", "bytes"))

@@ -148,6 +148,21 @@ static void polling_probe(void) {
   }
 }
 
+/// Polls for a message from anyone, and now and then tests something else, with success.
+static void interrupted_polling(void) {
+  if (fan_out(MPI_COMM_WORLD, 0)) {
+    MPI_Request request;
+    MPI_Request finished = MPI_REQUEST_NULL;
+    MPI_Irecv(in, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+    for (int is_done = 0, index = 0, polls = 1; !is_done; ++polls) {
+      MPI_Testany(1, &request, &index, &is_done, MPI_STATUS_IGNORE);
+      if (polls % 2000 == 0) {
+        MPI_Test(&finished, &index, MPI_STATUS_IGNORE);
+      }
+    }
+  }
+}
+
 static void* receive_every_step(void* unused) {
   for (int step = 0; step < run.steps; ++step) {
     receive(MPI_COMM_WORLD, 0, 0);
@@ -342,6 +357,7 @@ const struct Part kExchanges[] = {
     PART(polling),
     PART(work_between_polls),
     PART(polling_probe),
+    PART(interrupted_polling),
     PART(threads),
     PART(barrier),
     PART(allreduce),
