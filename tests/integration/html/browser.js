@@ -23,19 +23,21 @@ export function launchChromium() {
   return chromium.launch({ executablePath, args: FLAGS });
 }
 
-/** Writes the report of a made-up job into `folder`, and gives its path. */
-export function makeReport(folder, kind, ranks) {
-  const build = process.env.LAGGARD_BUILD_DIR ?? "build";
+const BUILD = process.env.LAGGARD_BUILD_DIR ?? "build";
+
+/** Saves the result of a made-up job into `folder`, and gives its path. */
+export function makeResult(folder, kind, ranks) {
   const result = path.join(folder, kind);
-  const report = `${result}.html`;
-  execFileSync(path.join(build, "programs/synthetic-result"), [kind, String(ranks), result]);
-  execFileSync(path.join(build, "bin/laggard"), [
-    "report",
-    result,
-    "--format",
-    "html",
-    "--output",
-    report,
-  ]);
-  return report;
+  execFileSync(path.join(BUILD, "programs/synthetic-result"), [kind, String(ranks), result]);
+  return result;
+}
+
+/** What `laggard report` prints. */
+export function reportOf(result, format) {
+  const options = { encoding: "utf8", maxBuffer: Infinity };
+  return execFileSync(
+    path.join(BUILD, "bin/laggard"),
+    ["report", result, "--format", format],
+    options,
+  );
 }

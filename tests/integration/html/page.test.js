@@ -1,24 +1,27 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, afterEach, before, describe, it } from "node:test";
-import { pathToFileURL } from "node:url";
-import { launchChromium, makeReport } from "./browser.js";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { launchChromium, makeResult, reportOf } from "./browser.js";
 
 const PAIR = "Pair::compute";
+const REAL_RESULT = fileURLToPath(new URL("../../results/format-1", import.meta.url));
 
 let folder;
 let browser;
 let page;
 /** Errors, dialogs and requests: no page may have any. */
 let incidents = [];
-const reports = {};
 
-async function open(kind, ranks = 8) {
-  reports[kind] ??= pathToFileURL(makeReport(folder, kind, ranks)).href;
-  await page.goto(`${reports[kind]}?${Date.now()}`);
+async function openResult(result) {
+  const file = path.join(folder, `${path.basename(result)}.html`);
+  writeFileSync(file, reportOf(result, "html"));
+  await page.goto(pathToFileURL(file).href);
 }
+
+const open = (kind, ranks = 8) => openResult(makeResult(folder, kind, ranks));
 
 async function shares() {
   const lines = await page.locator("#statistics .share").allInnerTexts();
@@ -177,6 +180,21 @@ describe("report.html", () => {
     const calls = await chartSeries("call-chart");
     assertNear(calls["MPI waiting"][0], 28, 1e-6);
     assertNear(calls["MPI transfer"][0], 1.6, 1e-6);
+  });
+
+  it("agrees with the JSON and the text on a real run", async () => {
+    await openResult(REAL_RESULT);
+    const { verdict, time, efficiency } = JSON.parse(reportOf(REAL_RESULT, "json"));
+    assert.equal(await page.innerText("#headline"), verdict.headline);
+    const waiting = Object.values(time.wait_seconds).reduce((sum, seconds) => sum + seconds);
+    assertNear((await shares())["MPI waiting"], (100 * waiting) / time.core_seconds, 1);
+    const balance = (await page.innerText("#statistics")).match(/Balance of work\s+(\d+)%/)[1];
+    assertNear(Number(balance), 100 * efficiency.load_balance, 1);
+    const mean = await page.innerText("#function-table tbody td:nth-child(2)");
+    assert.match(
+      reportOf(REAL_RESULT, "text"),
+      new RegExp(`\nPairLJCut::compute +\\S+ s +${mean} `),
+    );
   });
 
   it("keeps hostile names text", async () => {
