@@ -13,6 +13,8 @@ namespace laggard {
 namespace {
 
 constexpr std::size_t kMaxCollectiveRows = 4096;
+constexpr std::size_t kMaxEarlyCollectiveRows = 512;
+constexpr std::uint64_t kEarlyCollectives = 32;
 constexpr std::size_t kMaxTypeRows = 16384;
 constexpr std::size_t kMaxMistakeRows = 256;
 constexpr std::size_t kMaxListedLanes = 8192;
@@ -292,21 +294,39 @@ void CheckRecorder::settle(const Observation& observation, Watch& watch, const N
 
 void CheckRecorder::add_collectives(const Observation& observation, bool is_whole_job,
                                     const Names& names) {
-  // The last ones tell of all before them, so some room is kept for those.
-  const std::size_t room = kMaxCollectiveRows * (observation.state == RankState::running ? 1 : 2);
+  const bool has_ended = observation.state != RankState::running;
+  const bool is_blocked = !observation.checks.messages.calls.empty();
   for (const SeenCollective& seen : observation.checks.collectives) {
     const CheckEvidence row = collective_row(seen, observation.rank, names);
-    if (collectives_.size() >= room && !collectives_.contains(row.id())) {
+    const auto shared = shared_collectives_.find(row.id());
+    if (shared != shared_collectives_.end()) {
+      merge_row(shared->second, row);
       continue;
     }
-    Evidence& evidence = collectives_[row.id()];
-    merge_row(evidence.row, row);
-    const auto& variants = evidence.row.collective().variants();
+    const auto [own, is_new] = own_collectives_.try_emplace(row.id());
+    merge_row(own->second, row);
+    const auto& variants = own->second.collective().variants();
     const bool is_wide = seen.members * kWideShare >= observation.world_size;
-    const bool is_blocked = !observation.checks.messages.calls.empty();
-    evidence.is_shared |= variants.size() > 1 || (!is_whole_job && (is_wide || is_blocked));
-    if (!evidence.is_shared && variants[0].ranks().count() >= seen.members) {
-      collectives_.erase(row.id());
+
+    // The tree never forgets a row, so the room that is left goes to ever more telling ones.
+    std::size_t room = 0;
+    if (variants.size() > 1 || (!is_whole_job && is_wide && has_ended)) {
+      room = 2 * kMaxCollectiveRows;
+    } else if (!is_whole_job && (is_blocked || (is_wide && seen.number > kEarlyCollectives))) {
+      room = kMaxCollectiveRows;
+    } else if (!is_whole_job && is_wide) {
+      room = kMaxEarlyCollectiveRows;
+    }
+    if (shared_collectives_.size() < room) {
+      shared_collectives_.insert(own_collectives_.extract(own));
+    } else if (variants[0].ranks().count() >= seen.members) {
+      own_collectives_.erase(own);
+    } else if (is_new) {
+      own_order_.push_back(row.id());
+    }
+    if (own_order_.size() > kMaxCollectiveRows) {
+      own_collectives_.erase(own_order_.front());
+      own_order_.pop_front();
     }
   }
 }
@@ -364,10 +384,8 @@ void CheckRecorder::write_to(Profile& profile) const {
       *row.mutable_ledger() = *ledger;
     }
   }
-  for (const auto& [key, evidence] : collectives_) {
-    if (evidence.is_shared) {
-      *profile.add_check_evidence() = evidence.row;
-    }
+  for (const auto& [key, row] : shared_collectives_) {
+    *profile.add_check_evidence() = row;
   }
   for (const Watch& watch : watches_) {
     if (!watch.order.steps().empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <span>
 #include <vector>
@@ -35,11 +36,6 @@ class CheckRecorder {
     OrderEvidence order;
   };
 
-  struct Evidence {
-    CheckEvidence row;
-    bool is_shared = false;  ///< worth sending up the tree
-  };
-
   void watch_progress(const Observation& observation, Watch& watch, const Names& names, Nanos now);
   void settle(const Observation& observation, Watch& watch, const Names& names);
   void add_collectives(const Observation& observation, bool is_whole_job, const Names& names);
@@ -47,7 +43,9 @@ class CheckRecorder {
 
   std::vector<Watch> watches_;  ///< in the order of the observations
   std::map<RankId, StuckRank> stuck_;
-  std::map<RowKey, Evidence> collectives_;
+  std::map<RowKey, CheckEvidence> shared_collectives_;  ///< sent up the tree
+  std::map<RowKey, CheckEvidence> own_collectives_;     ///< compared on this node alone
+  std::deque<RowKey> own_order_;
   std::map<RowKey, CheckEvidence> types_;
   LedgerEvidence messages_;
   LedgerEvidence holders_;

@@ -19,7 +19,7 @@ void expect_each_deadlock_across_nodes(const std::string& flavour) {
        {"receive_cycle", "send_cycle", "wildcard", "wait_any", "two_roots", "finalised_partner"}});
   BackgroundCommand command(
       cluster.as_user(laggard_run(result, job, {"--fan-out", "2", "--interval", "0.5"})));
-  const std::string text = await_finding(result, "error deadlock 0-10:");
+  const std::string text = await_finding(result, "^error deadlock 0-10:");
   for (const char* pattern :
        {"Rank 0 waits in MPI_Recv in receive_cycle .hangs.c:[0-9]+. for a message from rank 1",
         "Rank 3 waits in MPI_Send [^\n]* for rank 2 to receive",

@@ -12,7 +12,9 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
-using testing::StartsWith;
+
+/// Open MPI otherwise takes 2 s to end a job.
+const CommandOptions kQuickEnd{.environment = {{"OMPI_MCA_odls_base_sigkill_timeout", "0"}}};
 
 /// A running job in which each pair of ranks plays a scenario of hangs.c.
 struct HangingJob {
@@ -21,7 +23,8 @@ struct HangingJob {
                             join({mpirun(2 * static_cast<int>(scenarios.size()), flavour),
                                   {program("hangs", flavour), gate},
                                   scenarios}),
-                            {"--interval", "0.25"})) {}
+                            {"--interval", "0.25"}),
+                kQuickEnd) {}
 
   TemporaryFolder folder;
   std::filesystem::path result = folder / "result";
@@ -32,7 +35,7 @@ struct HangingJob {
 void expect_each_deadlock(const std::string& flavour) {
   HangingJob job(flavour, {"receive_cycle", "send_cycle", "wildcard", "wait_any", "skipped_barrier",
                            "finalised_partner"});
-  const std::string text = await_finding(job.result, "error deadlock 0-10:");
+  const std::string text = await_finding(job.result, "^error deadlock 0-10:");
   const std::string line = job.command.out().substr(std::string("line ").size(), 2);
   EXPECT_THAT(text, HasSubstr("Rank 0 waits in MPI_Recv in receive_cycle (hangs.c:" + line +
                               ") for a message from rank 1 (tag 7, MPI_COMM_WORLD)."));
@@ -57,14 +60,14 @@ void expect_each_deadlock(const std::string& flavour) {
 
 void expect_deadlocks_of_threads_and_windows(const std::string& flavour) {
   const HangingJob job(flavour, {"thread_cycle", "skipped_fence"});
-  EXPECT_THAT(await_finding(job.result, "error deadlock 0-3:"),
+  EXPECT_THAT(await_finding(job.result, "^error deadlock 0-3:"),
               ContainsRegex("Rank 0 waits in MPI_Recv in receive_in_thread.*"
                             "Rank 2 waits in MPI_Win_fence [^\n]* Rank 3 has not entered it"));
 }
 
 void expect_fortran_job_to_be_killed(const std::string& flavour) {
   const ProfiledRun job = profile(join({mpirun(2, flavour), {program("fortran_cycle", flavour)}}),
-                                  {"--kill-on-deadlock", "--interval", "0.25"});
+                                  {"--kill-on-deadlock", "--interval", "0.25"}, kQuickEnd);
   EXPECT_EQ(job.outcome.status, 35) << job.outcome;
   EXPECT_THAT(job.outcome.err,
               HasSubstr("(fortran_cycle.f90:11) for a message from rank 1 (tag 7"));
@@ -82,12 +85,14 @@ TEST(Hangs, DeadlocksAreProvenStoredAndOnRequestEnded) {
 }
 
 void expect_only_a_stall(const std::string& flavour, const Words& scenarios,
-                         const testing::Matcher<std::string>& stall) {
+                         const std::string& pattern) {
   HangingJob job(flavour, scenarios);
-  EXPECT_THAT(await_finding(job.result, "cost stall"), stall);
+  EXPECT_THAT(await_finding(job.result, pattern), ContainsRegex(pattern));
   for (const char* view : {"report", "top"}) {
-    EXPECT_THAT(run({laggard_command(), view, job.result}).out,
-                AllOf(HasSubstr("Stall: "), HasSubstr("Latest stacks")));
+    EXPECT_TRUE(eventually([&] {
+      return testing::Value(run({laggard_command(), view, job.result}).out,
+                            AllOf(HasSubstr("Stall: "), HasSubstr("Latest stacks")));
+    })) << view;
   }
   write_file(job.gate, "");
   const Outcome outcome = job.command.wait();
@@ -100,12 +105,11 @@ TEST(Hangs, WaitsThatCanEndAreAStallAndNoError) {
   on_each_library([](const std::string& flavour) {
     auto threaded = std::async(std::launch::async, [&] {
       expect_only_a_stall(flavour, {"slow_thread", "slow_polls", "slow_transfer"},
-                          HasSubstr("Stack of ranks 0-1: MPI_Recv < receive_word < slow_thread"));
+                          "^cost stall.*Stack of ranks 0-1: MPI_Recv < receive_word < slow_thread");
     });
     expect_only_a_stall(
         flavour, {"slow_sender", "slow_wait_any", "slow_computation", "slow_callback"},
-        AllOf(StartsWith("cost stall 0,2,4,6:"),
-              ContainsRegex("Stack of rank 0: [^\n]*await_gate < send_late < slow_sender")));
+        "^cost stall 0,2,4,6:.*Stack of rank 0: [^\n]*await_gate < send_late < slow_sender");
     threaded.get();
   });
 }
@@ -113,7 +117,7 @@ TEST(Hangs, WaitsThatCanEndAreAStallAndNoError) {
 ProfiledRun play(const std::string& flavour, const std::string& form, const Words& scenarios,
                  const Words& options = {}) {
   return profile(join({mpirun(3, flavour), {program("mistakes", flavour), form}, scenarios}),
-                 options);
+                 options, kQuickEnd);
 }
 
 /// What the faulty form of a scenario must bring about.

@@ -30,13 +30,14 @@ inline std::vector<std::string> findings_in(const nlohmann::json& report) {
   return texts;
 }
 
-/// Waits for a finding that starts so. If none comes, it returns all that there are.
-inline std::string await_finding(const std::filesystem::path& result, const std::string& start) {
+/// Waits for a finding that matches the regular expression. If none comes, it returns all that
+/// there are.
+inline std::string await_finding(const std::filesystem::path& result, const std::string& pattern) {
   std::string seen;
   eventually([&] {
-    seen = "only these:";
+    seen = "no match among:";
     for (const std::string& text : findings_in(json_report(result))) {
-      if (text.starts_with(start)) {
+      if (testing::Value(text, testing::ContainsRegex(pattern))) {
         seen = text;
         return true;
       }

@@ -1,13 +1,14 @@
 // hangs GATE SCENARIO...: each pair of ranks plays one scenario. Those whose names start with
 // "slow_" are correct, and go on once the file GATE exists. The others never end.
 
+#define _GNU_SOURCE
 #include <mpi.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { kTag = 7, kLargeBytes = 1 << 22 };
@@ -235,8 +236,8 @@ int main(int argc, char** argv) {
   world_partner = rank ^ 1;
   large = mmap(NULL, kLargeBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &pair);
-  // Ranks that spin in MPI for seconds would starve the other tests.
-  setpriority(PRIO_PROCESS, 0, 19);
+  // Ranks that spin in MPI for seconds would starve the other jobs, above all while those start.
+  sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
   for (size_t index = 0; index < sizeof kScenarios / sizeof *kScenarios; ++index) {
     if (2 + rank / 2 < argc && strcmp(argv[2 + rank / 2], kScenarios[index].name) == 0) {
       kScenarios[index].play();

@@ -7,6 +7,7 @@
 
 #include "reducer/checks/check_recorder.hpp"
 #include "reducer/checks/ledger.hpp"
+#include "reducer/checks/mistakes.hpp"
 #include "reducer/checks/patterns.hpp"
 #include "reducer/model/merge.hpp"
 #include "tests/unit/checks/toy_mpi.hpp"
@@ -119,6 +120,27 @@ TEST_F(DeadlockProof, NeedsEveryPartOfTheEvidence) {
   for (const Edit& doubt : doubts) {
     EXPECT_THAT(deadlocked_in(watch(job, 5, doubt)), IsEmpty());
   }
+}
+
+TEST(CollectiveRows, StayFewAndUsefulWhileCommunicatorsComeAndGo) {
+  Names names;
+  const SiteId site = names.add_site("MPI_Bcast", 0, {});
+  CheckRecorder recorder;
+  std::vector<Observation> node(2);
+  for (std::uint64_t communicator = 1; communicator <= 10'000; ++communicator) {
+    for (RankId rank = 0; rank < 2; ++rank) {
+      node[rank].rank = rank;
+      node[rank].world_size = 4;
+      const int root = communicator == 10'000 ? rank : 0;
+      node[rank].checks.collectives = {{communicator, 4, 1, 0, site, "MPI_Bcast", "", root, 8}};
+    }
+    recorder.add(node, names, to_nanos(1));
+  }
+  Profile profile;
+  recorder.write_to(profile);
+  EXPECT_LT(profile.check_evidence_size(), 1000);
+  EXPECT_THAT(find_mistakes(profile),
+              ElementsAre(testing::Field(&Finding::message, HasSubstr("disagree on the root"))));
 }
 
 TEST(Ledger, GivesBackWhatWasNotMatched) {
