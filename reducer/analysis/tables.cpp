@@ -125,7 +125,8 @@ std::vector<CallSummary> summarise_calls(const Analysis& analysis) {
     call.wait_seconds += site.waits.total;
     call.seconds_estimated |= site.seconds_estimated;
   }
-  if (const auto found = by_name.find("MPI_Finalize"); found != by_name.end()) {
+  const char* const ending = by_name.contains("shmem_finalize") ? "shmem_finalize" : "MPI_Finalize";
+  if (const auto found = by_name.find(ending); found != by_name.end()) {
     // The job ends when its last rank enters this call, so all the time that counts is waiting.
     CallSummary& finalize = found->second;
     finalize.seconds = finalize.wait_seconds = analysis.time.waits.by_kind[WAIT_AT_FINALIZE];

@@ -42,17 +42,26 @@ OneSided::OneSided(const Network& network, NodeRecords& records, const Window& w
   for (const RankRecords& rank : records.ranks()) {
     for (const Mark& mark : rank.marks) {
       if (mark.kind != Mark::Kind::absence) {
-        send(rank.rank, mark);
+        unsent_.emplace_back(rank.rank, mark);
       }
     }
   }
+  send_marks();
 }
 
-void OneSided::send(RankId rank, const Mark& mark) {
-  const AgentId agent = agent_elsewhere(mark.target);
-  if (agent == kNoAgent) {
+// In a job's first window, the news of where a target runs may still be on its way.
+void OneSided::send_marks() {
+  std::erase_if(unsent_, [this](const auto& entry) { return send(entry.first, entry.second); });
+}
+
+bool OneSided::send(RankId rank, const Mark& mark) {
+  if (!is_elsewhere(mark.target)) {
     file(rank, mark);
-    return;
+    return true;
+  }
+  const AgentId agent = network_.directory.agent_of(mark.target);
+  if (agent == kNoAgent) {
+    return false;
   }
   wire::SentMark& sent = *network_.outbox.exchange_with(agent, window_.number).add_marks();
   sent.set_rank(rank);
@@ -62,6 +71,7 @@ void OneSided::send(RankId rank, const Mark& mark) {
   sent.set_from(mark.from);
   sent.set_to(mark.to);
   ++traffic_;
+  return true;
 }
 
 void OneSided::file(RankId rank, const Mark& mark) {
@@ -73,10 +83,8 @@ void OneSided::file(RankId rank, const Mark& mark) {
   }
 }
 
-AgentId OneSided::agent_elsewhere(RankId rank) const {
-  return records_.find(rank) == nullptr && network_.directory.may_be_elsewhere(rank)
-             ? network_.directory.agent_of(rank)
-             : kNoAgent;
+bool OneSided::is_elsewhere(RankId rank) const {
+  return records_.find(rank) == nullptr && network_.directory.may_be_elsewhere(rank);
 }
 
 void OneSided::receive(AgentId from, const wire::Exchange& exchange) {
@@ -89,6 +97,7 @@ void OneSided::receive(AgentId from, const wire::Exchange& exchange) {
 }
 
 void OneSided::advance(double elapsed) {
+  send_marks();
   has_all_marks_ = has_all_marks_ || elapsed > kMarksDeadline;
   targets_.serve([this](const wire::TargetQuestion& question) { return answer(question); });
 }
@@ -152,9 +161,11 @@ Ruling OneSided::rule_on_writer(const Need& need, RankId waiter, const TickedCal
 }
 
 std::optional<wire::TargetAnswer> OneSided::ask(const wire::TargetQuestion& question) {
-  const AgentId agent = agent_elsewhere(question.target());
-  return agent == kNoAgent ? answer(question)
-                           : copy_if_known(targets_.ask(question, [agent] { return agent; }));
+  if (!is_elsewhere(question.target())) {
+    return answer(question);
+  }
+  return copy_if_known(
+      targets_.ask(question, [&] { return network_.directory.agent_of(question.target()); }));
 }
 
 std::optional<wire::TargetAnswer> OneSided::answer(const wire::TargetQuestion& question) {

@@ -39,9 +39,10 @@ class OneSided {
   /// Of one lock: each rank's, in order of time.
   using Holds = std::map<RankId, std::vector<Mark>>;
 
-  void send(RankId rank, const Mark& mark);
+  void send_marks();
+  bool send(RankId rank, const Mark& mark);
   void file(RankId rank, const Mark& mark);
-  [[nodiscard]] AgentId agent_elsewhere(RankId rank) const;
+  [[nodiscard]] bool is_elsewhere(RankId rank) const;
 
   std::optional<wire::TargetAnswer> ask(const wire::TargetQuestion& question);
   std::optional<wire::TargetAnswer> answer(const wire::TargetQuestion& question);
@@ -55,6 +56,7 @@ class OneSided {
   const Window& window_;
   Nanos clock_error_;
   Desk<wire::TargetQuestion, wire::TargetAnswer> targets_;
+  std::vector<std::pair<RankId, Mark>> unsent_;
   std::unordered_map<RowKey, Holds> holds_;
   std::map<std::pair<RowKey, Nanos>, RankId> writers_;
   std::unordered_map<RankId, std::vector<Nanos>> times_in_mpi_;

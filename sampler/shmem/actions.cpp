@@ -18,7 +18,6 @@ constexpr std::uint64_t kTeamHandle = std::uint64_t{1} << 62U;
 
 /// Null until OpenSHMEM has started in a rank that is measured.
 Communicator* all_pes = nullptr;
-bool has_started_rank = false;
 
 mpi::UnflushedTargets unquiet_targets;
 CodeRange program_image;
@@ -276,7 +275,6 @@ Start::~Start() {
     return;
   }
   if (starts_rank_) {
-    has_started_rank = true;
     mpi::set_checks_on(false);
     mpi::update_watch();
     on_exit(finalize_at_exit, nullptr);
@@ -285,20 +283,6 @@ Start::~Start() {
   start_marking_absences();
   Communicator* const team = team_of({0, 0, static_cast<int>(header().world_size)});
   all_pes = team != nullptr && team->index != 0 ? team : nullptr;
-}
-
-Finish::Finish(const Origin& origin) {
-  if (has_started_rank) {
-    finalize_.emplace(origin);
-  } else {  // MPI goes on.
-    barrier_.emplace(origin, Pattern::barrier);
-  }
-}
-
-Finish::~Finish() {
-  if (finalize_) {
-    finalize_->finish(MPI_SUCCESS);
-  }
 }
 
 Abort::Abort(const Origin& /*origin*/, int status) {

@@ -113,16 +113,16 @@ class Start {
   std::optional<runtime::PassThrough> inside_library_;
 };
 
+/// Open MPI's shmem_finalize finalizes MPI too, whoever started it.
 class Finish {
  public:
-  explicit Finish(const Origin& origin);
-  ~Finish();
+  explicit Finish(const Origin& origin) : finalize_(origin) {}
+  ~Finish() { finalize_.finish(MPI_SUCCESS); }
   Finish(const Finish&) = delete;
   Finish& operator=(const Finish&) = delete;
 
  private:
-  std::optional<mpi::Finalize> finalize_;
-  std::optional<Collective> barrier_;
+  mpi::Finalize finalize_;
 };
 
 struct Abort {

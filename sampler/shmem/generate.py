@@ -49,7 +49,7 @@ def access(names: str, types: str, values: str, action: str, result: str = "void
 
 def collective(names: str, fillers: str, parameters: str, pattern: str, volume: str) -> Shape:
     root = "root" if "int root" in parameters else "0"
-    action = f"Collective(Pattern::{pattern}, ActiveSet{{start, log_stride, size}}, {root}, {volume})"
+    action = f"Collective(Pattern::{pattern}, {{start, log_stride, size}}, {root}, {volume})"
     return Shape(names, fillers, f"{parameters}, long* sync", action)
 
 
@@ -62,6 +62,7 @@ READ = "Access(Direction::get, source, sizeof(T), pe)"
 ONE = "void* target, T value"
 TWO = "void* target, T expected, T value"
 REDUCE = f"void* target, const void* source, int count, {SET}, void* work"
+CONDITION = "void* variable, int comparison, T value"
 EACH = "count * sizeof(T)"
 
 SHAPES = [
@@ -105,10 +106,10 @@ SHAPES = [
     Shape("{}_add", SIGNED, f"{ONE}, int pe", WRITE),
     Shape("{}_fadd", SIGNED, f"{ONE}, int pe", WRITE, "T"),
     Shape("quiet fence", "", "", "Quiet()", has_context_form=True),
-    Shape("{}_wait_until", WATCHED, "void* variable, int comparison, T value", "WaitUntil(variable)"),
+    Shape("{}_wait_until", WATCHED, CONDITION, "WaitUntil(variable)"),
     Shape("{}_wait", f"short {SIGNED}", "void* variable, T value", "WaitUntil(variable)"),
     Shape("wait", "", "void* variable, long value", "WaitUntil(variable)"),
-    Shape("{}_test", WATCHED, "void* variable, int comparison, T value", "Test(variable)", "int"),
+    Shape("{}_test", WATCHED, CONDITION, "Test(variable)", "int"),
     Shape("set_lock", "", "void* lock", "SetLock(lock)"),
     Shape("test_lock", "", "void* lock", "TestLock(lock)", "int"),
     Shape("clear_lock", "", "void* lock", "ClearLock(lock)"),
@@ -161,7 +162,7 @@ def wrapper(name: str, element: str, parameters: str, shape: Shape, number: int)
 
 def main() -> None:
     first_index = len(Path(sys.argv[1]).read_text().splitlines())
-    calls = [(*form, shape, number) for number, shape in enumerate(SHAPES) for form in forms_of(shape)]
+    calls = [(*form, shape, n) for n, shape in enumerate(SHAPES) for form in forms_of(shape)]
     names = [call[0] for call in calls]
     folder = Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
@@ -175,7 +176,7 @@ def main() -> None:
         + "};\n\n}\n"
     )
     (folder / "exports.inc").write_text(
-        "".join(f"LAGGARD_EXPORT({name}, {index})\n" for index, name in enumerate(names, first_index))
+        "".join(f"LAGGARD_EXPORT({name}, {n})\n" for n, name in enumerate(names, first_index))
     )
 
 

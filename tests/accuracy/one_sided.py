@@ -22,7 +22,7 @@ IN_MEMORY = ["OMPI_MCA_osc=sm"]
 def run_known(setting: Setting, program: str, variables: list[str], *scenarios: str) -> Outcome:
     if program in ("shmem", "coarrays"):
         setting = replace(setting, flavour="openmpi")
-    if setting.on_cluster and program != "shmem":
+    if setting.cluster and program != "shmem":
         variables = IN_SOFTWARE
     work = "sleep" if setting.is_crowded() else "spin"
     words = [setting.program(program), str(setting.seconds / len(scenarios)), work, *scenarios]
@@ -35,7 +35,7 @@ def own_waiting(outcome: Outcome, scenario: str) -> dict[int, float]:
 
 
 def worst_wait(outcome: Outcome, kind: str, truths: dict[int, float]) -> Figure:
-    values = {rank["rank"]: rank["wait_seconds"][kind] or 0 for rank in outcome.report["ranks"]}
+    values = [float(rank["wait_seconds"][kind] or 0) for rank in outcome.report["ranks"]]
     rank = max(truths, key=lambda rank: abs(values[rank] - truths[rank]))
     elapsed = outcome.report["job"]["elapsed_seconds"]
     return figures.near(f"rank {rank} {kind}", values[rank], truths[rank], elapsed, TOLERANCE)

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <map>
-#include <sstream>
 
 #include "tests/integration/one_sided/known_run.hpp"
+#include "tests/support/cluster.hpp"
 
 namespace laggard::test {
 namespace {
@@ -16,12 +16,12 @@ using testing::HasSubstr;
 
 using WaitKinds = std::map<std::string, std::string>;
 
-Words scenarios_of(const WaitKinds& kinds, const Words& others) {
+Words scenarios_of(const WaitKinds& kinds) {
   Words words{"0.4", "sleep"};
   for (const auto& [scenario, kind] : kinds) {
     words.push_back(scenario);
   }
-  return join({words, others});
+  return words;
 }
 
 /// A loaded machine stretches the waits, but the program's own clock sees that too.
@@ -64,7 +64,8 @@ void expect_traffic_and_flood(const ProfiledRun& run, const std::string& put,
   EXPECT_EQ(site_of(run, put, "traffic")["bytes"], 3 * 5 * 800);
   EXPECT_EQ(site_of(run, get, "traffic")["bytes"], 3 * 5 * 2400);
   const json& rank = run.report["ranks"][1];
-  EXPECT_EQ(bytes_with(rank["sent_to"], 2), 5 * (800 + 8 * flood_puts));
+  // OpenCoarrays adds a word of its own, to tell that the image has stopped.
+  EXPECT_NEAR(bytes_with(rank["sent_to"], 2), 5 * (800 + 8 * flood_puts), 4);
   EXPECT_EQ(bytes_with(rank["got_from"], 0), 5 * 2400);
   EXPECT_EQ(bytes_with(rank["got_from"], 2), 0);
 }
@@ -82,8 +83,8 @@ TEST_P(Rma, NamesEachWaitAndItsCulprit) {
                                                    {"MPIR_CVAR_NOLOCAL", "1"},
                                                    {"UCX_TLS", "sm,self"}}};
   const ProfiledRun run =
-      profile(join({mpirun(2, GetParam()), {program("rma", GetParam())}, scenarios_of(kinds, {})}),
-              {}, in_software);
+      profile(join({mpirun(2, GetParam()), {program("rma", GetParam())}, scenarios_of(kinds)}), {},
+              in_software);
   ASSERT_EQ(run.outcome.status, 0) << run.outcome;
   expect_waits(run, kinds);
 }
@@ -94,6 +95,22 @@ INSTANTIATE_TEST_SUITE_P(, Rma, testing::ValuesIn(flavours()),
 TEST(RmaTraffic, IsCountedByTargetAndSite) {
   expect_traffic_and_flood(profile(join({mpirun(3), {program("rma")}, kTraffic})), "MPI_Put",
                            "MPI_Get", 20000);
+}
+
+// The holder, the waiter and the lock's target are on three nodes.
+TEST(RmaOnCluster, FindsHoldersAndTargetsOnOtherNodes) {
+  LAGGARD_SKIP_WITHOUT_CLUSTER();
+  const Cluster cluster(3);
+  const WaitKinds kinds{{"lock", "lock_contention"}, {"progress", "wait_for_progress"}};
+  const Words variables{"env", "OMPI_MCA_osc=pt2pt", "OMPI_MCA_pml=ob1",
+                        "OMPI_MCA_mpi_yield_when_idle=1"};
+  ProfiledRun known;
+  known.result = cluster.home() / "result";
+  const Words job = join({srun(3, 3), {program("rma"), "0.8", "sleep", "lock", "progress"}});
+  known.outcome = run(cluster.as_user(join({variables, laggard_run(known.result, job)})));
+  ASSERT_EQ(known.outcome.status, 0) << known.outcome;
+  known.report = json_report(known.result);
+  expect_waits(known, kinds);
 }
 
 class Shmem : public testing::Test {
@@ -116,7 +133,7 @@ TEST_F(Shmem, NamesEachWaitAndItsCulprit) {
   const WaitKinds kinds{{"barrier", "wait_at_barrier"},  {"reduce", "wait_at_nxn"},
                         {"broadcast", "late_broadcast"}, {"allocate", "wait_at_window"},
                         {"lock", "lock_contention"},     {"wait_until", "wait_for_value"}};
-  const ProfiledRun run = profile_shmem(2, scenarios_of(kinds, {}));
+  const ProfiledRun run = profile_shmem(2, scenarios_of(kinds));
   ASSERT_EQ(run.outcome.status, 0) << run.outcome;
   EXPECT_EQ(run.report["job"]["state"], "completed");
   expect_waits(run, kinds);
@@ -152,7 +169,7 @@ TEST_F(Coarrays, NameEachWaitAndItsCulprit) {
                         {"co_sum", "wait_at_nxn"},
                         {"lock", "lock_contention"},
                         {"event", "wait_for_value"}};
-  const ProfiledRun run = profile_coarrays(2, scenarios_of(kinds, {}));
+  const ProfiledRun run = profile_coarrays(2, scenarios_of(kinds));
   ASSERT_EQ(run.outcome.status, 0) << run.outcome;
   expect_waits(run, kinds);
   EXPECT_EQ(site_of(run, "MPI_Barrier", "meet_all")["count"], 2 * 20);

@@ -18,6 +18,13 @@ module scenarios
     end subroutine
     subroutine stop_waiting() bind(c)
     end subroutine
+    real(c_double) function now() bind(c)
+      import :: c_double
+    end function
+    subroutine stop_waiting_at(time) bind(c)
+      import :: c_double
+      real(c_double), value :: time
+    end subroutine
     subroutine print_waiting(scenario, rank) bind(c)
       import :: c_char, c_int
       character(kind=c_char), intent(in) :: scenario(*)
@@ -27,6 +34,7 @@ module scenarios
 
   type(lock_type) :: guard[*]
   type(event_type) :: ready[*]
+  real(c_double) :: posted_at[*]
   integer(c_long) :: words(1024)[*]
 
 contains
@@ -82,18 +90,21 @@ contains
     sync all
   end subroutine
 
+  ! The runtime sleeps between its looks at an event, and oversleeping is no one else's fault.
   subroutine signal_all()
     integer :: image
     call work()
     if (this_image() == 1) then
       do image = 2, num_images()
+        posted_at[image] = now()
         event post(ready[image])
       end do
     else
       call start_waiting()
       event wait(ready)
-      call stop_waiting()
+      call stop_waiting_at(posted_at)
     end if
+    sync all
   end subroutine
 
   ! Each step puts 800 bytes to the next image, and gets 2,400 from the one before.

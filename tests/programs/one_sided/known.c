@@ -10,20 +10,26 @@ static const double kCommonSeconds = 0.008;
 static const double kExtraSeconds = 0.012;
 
 static int work_is_sleep;
+static double waiting_since;
 static double waited_seconds;
 
-static double now(void) {
+// Inlined, so that its time belongs to the function that works.
+__attribute__((always_inline)) static inline double read_clock(void) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(CLOCK_REALTIME, &time);
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+double now(void) {
+  return read_clock();
+}
+
 __attribute__((always_inline)) static inline void spend(double seconds) {
-  const double end = now() + seconds;
+  const double end = read_clock() + seconds;
   if (work_is_sleep) {
     nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
   }
-  while (now() < end) {
+  while (read_clock() < end) {
     for (volatile int count = 0; count < 2000; ++count) {
     }
   }
@@ -43,11 +49,15 @@ NAMED void extra_work(void) {
 }
 
 void start_waiting(void) {
-  waited_seconds -= now();
+  waiting_since = now();
+}
+
+void stop_waiting_at(double time) {
+  waited_seconds += time > waiting_since ? time - waiting_since : 0;
 }
 
 void stop_waiting(void) {
-  waited_seconds += now();
+  stop_waiting_at(now());
 }
 
 void print_waiting(const char* scenario, int rank) {

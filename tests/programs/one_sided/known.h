@@ -18,8 +18,12 @@ int prepare_steps(double seconds, int sleeps);
 void common_work(void);
 void extra_work(void);
 
+/// The same clock in all processes of a machine.
+double now(void);
+
 void start_waiting(void);
 void stop_waiting(void);
+void stop_waiting_at(double time);
 void print_waiting(const char* scenario, int rank);
 
 /// The list ends with a null name.

@@ -1,0 +1,3 @@
+laggard_test(one_sided_tests integration laggard_test_support)
+set_target_properties(one_sided_tests PROPERTIES UNITY_BUILD ON)
+add_dependencies(one_sided_tests one_sided_programs)
