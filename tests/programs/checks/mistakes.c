@@ -155,16 +155,23 @@ static void second_thread(void) {
   }
 }
 
+/// Open MPI's mpirun can hang if a rank aborts while others are in MPI_Finalize.
+static void await_abort(void) {
+  MPI_Barrier(team);
+}
+
 static void truncation(void) {
   if (rank == 0) {
     send_words(4, 2);
   } else if (rank == 2) {
     receive_words(is_faulty ? 2 : 6, 0);
   }
+  await_abort();
 }
 
 static void bad_rank(void) {
   send_words(1, errs() ? 99 : MPI_PROC_NULL);
+  await_abort();
 }
 
 static void put_words(int count, int target) {
