@@ -8,6 +8,7 @@ export const COLOURS = {
   useful: "#0072b2",
   functions: ["#0072b2", "#6cc0ee", "#2b2f77", "#2ea69a", "#a9a6e8"],
   otherFunctions: "#bfd3e0",
+  threads: "#7b3f8c",
   runtime: "#cc79a7",
   transfer: "#f6cf65",
   unsplit: "#9a948c",

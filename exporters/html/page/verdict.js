@@ -1,7 +1,7 @@
 import { report } from "./data.js";
 import { byId, el, factList, fill, stackedBar, swatch } from "./dom.js";
 import { countOf, formatCount, formatPercent, formatSeconds } from "./format.js";
-import { timeParts } from "./palette.js";
+import { COLOURS, timeParts } from "./palette.js";
 
 const LONGEST_LARGE_HEADLINE = 90;
 
@@ -11,9 +11,17 @@ function keyFigure(value, name) {
 }
 
 function showTimeSplit() {
-  const parts = timeParts()
-    .map((part) => ({ ...part, share: report.time[part.part] / report.time.core }))
-    .filter(({ share }) => share >= 0.0005);
+  const [useful, ...others] = timeParts().map(({ name, colour, part }) => ({
+    name,
+    colour,
+    share: report.time[part] / report.time.core,
+  }));
+  const amongThreads = useful.share * (1 - (report.threads?.openmp ?? 1));
+  const parts = [
+    { ...useful, share: useful.share - amongThreads },
+    { name: "Lost among threads", colour: COLOURS.threads, share: amongThreads },
+    ...others,
+  ].filter(({ share }) => share >= 0.0005);
   const keys = parts.map(({ name, share, colour }) =>
     el("span", swatch(colour), `${name} ${formatPercent(share)}`),
   );
