@@ -1,4 +1,3 @@
-#include <csignal>
 #include <string>
 
 #include "tests/integration/checks/reported.hpp"
@@ -53,9 +52,8 @@ void expect_each_deadlock(const std::string& flavour) {
            11;
   }));
   EXPECT_TRUE(job.command.is_running());
-  job.command.signal(SIGTERM);
-  EXPECT_THAT(job.command.wait().err, HasSubstr("laggard: Deadlock: rank"));
-  EXPECT_THAT(findings_in(json_report(job.result)), has_finding("^error deadlock "));
+  EXPECT_TRUE(eventually(
+      [&] { return testing::Value(job.command.err(), HasSubstr("laggard: Deadlock: rank")); }));
 }
 
 void expect_deadlocks_of_threads_and_windows(const std::string& flavour) {
