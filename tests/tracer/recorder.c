@@ -47,7 +47,7 @@ static const struct Communicator** communicator_of;  // by operation
 static struct TraceSpan* spans;
 static struct Communicator communicators[kMaxCommunicators];
 static int communicator_count;
-static struct Request requests[kRequestSlots];
+static struct Request request_table[kRequestSlots];
 static _Thread_local struct PollLoop poll_loop;
 static _Thread_local bool thread_is_counted;
 
@@ -272,7 +272,7 @@ static struct Request* find_request(MPI_Request request) {
   size_t slot = stir(handle) >> 32;
   for (int probes = 0;; ++probes, ++slot) {
     require(probes < kRequestSlots, "too many requests");
-    struct Request* entry = &requests[slot % kRequestSlots];
+    struct Request* entry = &request_table[slot % kRequestSlots];
     if (entry->handle == handle || entry->handle == 0) {
       entry->handle = handle;
       return entry;

@@ -41,7 +41,7 @@ static void send_and_receive(MPI_Comm comm, int tag) {
   }
 }
 
-static void none(void) {}
+static void no_exchange(void) {}
 
 static void late_sender(void) {
   send_and_receive(MPI_COMM_WORLD, 0);
@@ -344,7 +344,7 @@ static void bandwidth(void) {
   { #name, name }
 
 const struct Part kExchanges[] = {
-    PART(none),
+    {"none", no_exchange},
     PART(late_sender),
     PART(late_receiver),
     PART(wrong_order),
