@@ -28,7 +28,7 @@ class CallReader {
     Cycles open_enter = 0;
     Nanos open_enter_ns = 0;
     Tick open_first_tick = 0;
-    std::optional<std::size_t> latest_call;  ///< in this observation
+    std::optional<std::size_t> latest_call;     ///< in this observation
     std::vector<std::size_t> polls_for_anyone;  ///< the same, since the last receive
   };
 

@@ -80,8 +80,8 @@ void log_call(ThreadSlot& thread, Cycles exit, CallRecord::Kind kind) {
       std::erase_if(operations, [](const Operation& operation) { return !can_wait(operation); });
       push_call(record, operations);
       if (std::ranges::any_of(operations, [](const Operation& operation) {
-        return operation.role == segment::Role::receive || operation.awaits == Awaits::anyone;
-      })) {
+            return operation.role == segment::Role::receive || operation.awaits == Awaits::anyone;
+          })) {
         thread.wants_next_receive = 1;
       }
     }

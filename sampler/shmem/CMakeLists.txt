@@ -5,8 +5,8 @@ set(generated ${PROJECT_BINARY_DIR}/generated/sampler/shmem)
 set(mpi_exports ${PROJECT_BINARY_DIR}/generated/sampler/mpi/exports.inc)
 add_custom_command(
   OUTPUT ${generated}/wrappers.cpp ${generated}/exports.inc
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${mpi_exports} ${generated}
-  DEPENDS generate.py laggard_generated_wrappers ${mpi_exports}
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_shmem.py ${mpi_exports} ${generated}
+  DEPENDS generate_shmem.py laggard_generated_wrappers ${mpi_exports}
   VERBATIM)
 add_custom_target(laggard_generated_shmem_wrappers DEPENDS ${generated}/wrappers.cpp)
 

@@ -33,7 +33,7 @@ def near(name: str, value: float, truth: float, whole: float, tolerance: float) 
 def waits(outcome: Outcome, may_be_unattributed: bool = False) -> list[Figure]:
     """The worst error of any rank and kind, as a share of the run time, and any other miss."""
     elapsed = outcome.exact["elapsed_seconds"]
-    scored = []
+    scored: list[tuple[float, Figure]] = []
     for exact, rank in zip(outcome.exact["ranks"], outcome.report["ranks"], strict=True):
         allowance = (rank["unattributed_seconds"] or 0) if may_be_unattributed else 0
         truths = {**exact["wait_seconds"], "wrong_order": exact["wrong_order_seconds"]}

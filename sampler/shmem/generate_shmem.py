@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the wrappers and exports of OpenSHMEM 1.4's C calls: generate.py MPI_EXPORTS FOLDER."""
+"""Write the wrappers and exports of OpenSHMEM 1.4's C calls: MPI_EXPORTS FOLDER."""
 
 import sys
 from collections.abc import Iterator
