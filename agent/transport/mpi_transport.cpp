@@ -26,6 +26,7 @@ MpiTransport::MpiTransport() {
 
 // MPI may still use the buffers of unfinished transfers, so they are never freed.
 MpiTransport::~MpiTransport() {
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): the agent is ending anyway
   static auto& abandoned = *new std::deque<Queues>;
   abandoned.push_back(std::move(sending_));
   abandoned.push_back(std::move(receiving_));

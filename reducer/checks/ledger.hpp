@@ -20,6 +20,7 @@ struct LedgerEntry {
   std::uint32_t communicator = 0;  ///< its short id; 0 for MPI_COMM_WORLD
   std::int64_t surplus = 0;        ///< sent less received
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it sees the 0 that the compiler compares with
   auto operator<=>(const LedgerEntry&) const = default;
 };
 

@@ -32,8 +32,9 @@ bool was_preempted(const ThreadSlot& thread, Cycles now) {
   const double ran_cycles =
       static_cast<double>(scratch.cpu_reading.cpu_ns - before.cpu_ns) / clock.ns_per_cycle;
   const auto polled_cycles = static_cast<std::int64_t>(thread.polled_until - before.time);
+  const std::int64_t allowed_cycles = polled_cycles + kPollPauseCycles / 2;
   return scratch.cpu_reading.sleeps == before.sleeps &&
-         ran_cycles < static_cast<double>(polled_cycles + kPollPauseCycles / 2);
+         ran_cycles < static_cast<double>(allowed_cycles);
 }
 
 /// Whether a pause is better explained by an interrupt or by another process than by work.

@@ -166,9 +166,8 @@ std::map<std::int64_t, std::int64_t> earliest_sends_from(const Trace& trace) {
     }
   }
   std::int64_t so_far = std::numeric_limits<std::int64_t>::max();
-  for (auto entry = earliest.rbegin(); entry != earliest.rend(); ++entry) {
-    entry->second = so_far = std::min(so_far, entry->second);
-  }
+  std::for_each(earliest.rbegin(), earliest.rend(),
+                [&](auto& entry) { entry.second = so_far = std::min(so_far, entry.second); });
   return earliest;
 }
 

@@ -20,8 +20,9 @@ class OwnMemory final : public Memory {
     return read_into(address, word);
   }
 
+  /// The memory may have been freed since its address was learnt, so callers check what they get.
   template <typename Value>
-  bool read_into(std::uint64_t address, Value& value) {
+  [[gnu::no_sanitize_address]] bool read_into(std::uint64_t address, Value& value) {
     static_assert(sizeof value <= kPageBytes);
     if (!has_page(address / kPageBytes) || !has_page((address + sizeof value - 1) / kPageBytes)) {
       return false;

@@ -20,6 +20,7 @@ class LiveJob : public testing::TestWithParam<std::string> {
                     join({{"--interval", "0.2"}, options})),
         CommandOptions{.environment = {{"MARK", folder_.path()}}});
     ASSERT_TRUE(await_ranks(result_, 2)) << job_->err();
+    ASSERT_TRUE(await_report(result_, [](const auto& now) { return count_allreduces(now) > 0; }));
     run_id_ = variable_of(find("scripted-" + GetParam()), "LAGGARD_RUN_ID");
   }
 

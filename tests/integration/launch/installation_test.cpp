@@ -49,10 +49,10 @@ TEST_F(Installed, ReadsTheSitesConfigurationWithEveryLineEnabled) {
 
 TEST_F(Installed, CompletesCommandsOptionsAndFormats) {
   const auto complete = [&](const Words& words) {
-    return run(join({{"bash", "-c",
-                      ". \"$0\"; COMP_WORDS=(\"$@\"); COMP_CWORD=$(($# - 1)); _laggard; echo "
-                      "${COMPREPLY[*]}",
-                      prefix_ / "share/bash-completion/completions/laggard", command_},
+    const std::string script =
+        R"sh(. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _laggard; echo ${COMPREPLY[*]})sh";
+    return run(join({{"bash", "-c", script, prefix_ / "share/bash-completion/completions/laggard",
+                      command_},
                      words}))
         .out;
   };
