@@ -27,7 +27,11 @@ class OwnMemory final : public Memory {
     if (!has_page(address / kPageBytes) || !has_page((address + sizeof value - 1) / kPageBytes)) {
       return false;
     }
-    std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+    // Not memcpy, which a sanitizer would intercept.
+    struct [[gnu::packed, gnu::may_alias]] Unaligned {
+      Value value;
+    };
+    value = reinterpret_cast<const Unaligned*>(address)->value;
     return true;
   }
 
